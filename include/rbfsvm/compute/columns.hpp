@@ -1,0 +1,159 @@
+#pragma once
+
+#include <utility>
+
+#include "pairwise.hpp"
+
+// Facts about the columns of a matrix, in memory that grows with its non-zeros and not with its width.
+
+namespace rbfsvm::detail {
+
+/// Numbers distinct columns 0, 1, 2, ... in the order in which they are added. A hash table with linear
+/// probing: std::unordered_map is several times too slow for the tile loop's look-ups.
+class column_numbers {
+ public:
+  /// The column's number, or -1.
+  [[nodiscard]] int find(int column) const { return cells_[probe(column)].number; }
+
+  int add(int column) {
+    const Index place = probe(column);
+    if (cells_[place].number >= 0) return cells_[place].number;
+    cells_[place] = {column, size_++};
+    if (4 * Index{size_} > cells_.size()) grow();
+    return size_ - 1;
+  }
+
+  [[nodiscard]] int size() const { return size_; }
+
+ private:
+  struct cell {
+    int column = -1;
+    int number = -1;
+  };
+
+  [[nodiscard]] Index probe(int column) const {
+    Index place = (static_cast<std::uint32_t>(column) * 0x9e3779b9U) >> shift_;
+    while (cells_[place].column != column && cells_[place].number >= 0) {
+      place = (place + 1) & (cells_.size() - 1);
+    }
+    return place;
+  }
+
+  void grow() {
+    const list<cell> old = std::exchange(cells_, list<cell>(cells_.size() * 4));
+    shift_ -= 2;
+    for (const cell& entry : old) {
+      if (entry.number >= 0) cells_[probe(entry.column)] = entry;
+    }
+  }
+
+  list<cell> cells_ = list<cell>(16);
+  int shift_ = 28;
+  int size_ = 0;
+};
+
+struct column_total {
+  int column = 0;
+  Index nonzeros = 0;
+  double sum = 0;
+};
+
+/// The totals of each column that has a non-zero, by ascending column. They depend on the values alone, not
+/// on the storage.
+template <class T>
+list<column_total> column_totals(const samples<T>& x) {
+  const bool direct = x.cols() <= x.stored();
+  list<column_total> totals(direct ? x.cols() : 0);
+  column_numbers numbers;
+  for (Index i = 0; i < x.rows(); ++i) {
+    const auto row = x.row(i);
+    for (Index k = 0; k < row.size; ++k) {
+      const int column = row.column(k);
+      const int number = direct ? column : numbers.add(column);
+      if (number == totals.size()) totals.emplace_back();
+      totals[number].column = column;
+      totals[number].nonzeros += row.values[k] != 0;
+      totals[number].sum += static_cast<double>(row.values[k]);
+    }
+  }
+  std::erase_if(totals, [](const column_total& total) { return total.nonzeros == 0; });
+  if (!direct) {
+    std::sort(totals.begin(), totals.end(), [](const auto& a, const auto& b) { return a.column < b.column; });
+  }
+  return totals;
+}
+
+struct column_spread {
+  int column = 0;
+  Index nonzeros = 0;
+  double mean = 0;
+  double variance = 0;  ///< exactly 0 for a constant column
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+};
+
+/// The spread of each column that has a non-zero, by ascending column. Absent values count as 0.
+template <class T>
+list<column_spread> column_spreads(const samples<T>& x) {
+  const auto rows = static_cast<double>(x.rows());
+  list<column_spread> spreads;
+  column_numbers numbers;
+  for (const column_total& total : column_totals(x)) {
+    numbers.add(total.column);
+    spreads.push_back({.column = total.column, .nonzeros = total.nonzeros, .mean = total.sum / rows});
+  }
+  const auto include = [](column_spread& spread, double value, double times) {
+    spread.variance += times * (value - spread.mean) * (value - spread.mean);
+    spread.least = std::min(spread.least, value);
+    spread.most = std::max(spread.most, value);
+  };
+  for (Index i = 0; i < x.rows(); ++i) {
+    const auto row = x.row(i);
+    for (Index k = 0; k < row.size; ++k) {
+      if (row.values[k] != 0) include(spreads[numbers.find(row.column(k))], static_cast<double>(row.values[k]), 1);
+    }
+  }
+  for (column_spread& spread : spreads) {
+    if (spread.nonzeros < x.rows()) include(spread, 0, static_cast<double>(x.rows() - spread.nonzeros));
+    spread.variance = spread.least < spread.most ? spread.variance / rows : 0;
+  }
+  return spreads;
+}
+
+/// A point from which samples are measured, stored by its non-zeros.
+struct origin {
+  list<int> columns;
+  list<double> values;
+
+  [[nodiscard]] row_view<double> row() const { return {values.data(), columns.data(), values.size(), true}; }
+
+  /// Calls `use(column, sample[column] - origin[column])` for each non-zero difference, in order.
+  template <class T, class Use>
+  void for_each_offset(const row_view<T>& sample, const Use& use) const {
+    const auto use_nonzero = [&](int column, double offset) {
+      if (offset != 0) use(column, offset);
+    };
+    Index k = 0;
+    for (Index c = 0; c < columns.size(); ++c) {
+      for (; k < sample.size && sample.column(k) < columns[c]; ++k) {
+        use_nonzero(sample.column(k), static_cast<double>(sample.values[k]));
+      }
+      const bool stored = k < sample.size && sample.column(k) == columns[c];
+      use_nonzero(columns[c], (stored ? static_cast<double>(sample.values[k++]) : 0.0) - values[c]);
+    }
+    for (; k < sample.size; ++k) use_nonzero(sample.column(k), static_cast<double>(sample.values[k]));
+  }
+};
+
+/// The mean of each column, but 0 for one that is mostly zero: centring then at most doubles the non-zeros.
+inline origin centre_of(const list<column_total>& totals, Index rows) {
+  origin centre;
+  for (const column_total& total : totals) {
+    if (2 * total.nonzeros < rows) continue;
+    centre.columns.push_back(total.column);
+    centre.values.push_back(total.sum / static_cast<double>(rows));
+  }
+  return centre;
+}
+
+}  // namespace rbfsvm::detail

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "panels.hpp"
+
+// The narrow interface through which solvers and models see any kernel, and the threaded loops over it.
+
+namespace rbfsvm::detail {
+
+/// Some columns of a kernel matrix, ready to be evaluated against any of its rows.
+template <class T>
+class column_set {
+ public:
+  /// `cost` is that of one entry, in dense multiply-adds.
+  column_set(Index size, Index strip, double cost) : size_(size), strip_(strip), cost_(cost) {}
+  virtual ~column_set() = default;
+
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Index strip() const { return strip_; }
+  [[nodiscard]] double cost() const { return cost_; }
+
+  /// out[r][j] = k(rows[r], column first + j). `first` is a multiple of the strip, there are at most
+  /// `tile_height` rows, and the rows of `out` are written up to a whole number of panels.
+  virtual void tile(slice<int> rows, Index first, Index count, strided<T> out) const = 0;
+
+ private:
+  Index size_;
+  Index strip_;
+  double cost_;
+};
+
+/// The kernel values between two sets of samples, in the precision T.
+template <class T>
+class kernel_matrix {
+ public:
+  virtual ~kernel_matrix() = default;
+
+  [[nodiscard]] virtual std::unique_ptr<column_set<T>> columns(slice<int> chosen, int threads) const = 0;
+  /// A generous estimate of an entry's absolute error.
+  [[nodiscard]] virtual double rounding() const = 0;
+  /// The cost of one entry, in dense multiply-adds.
+  [[nodiscard]] virtual double cost() const = 0;
+};
+
+/// Calls `body(first, count)` on each strip of columns, for a job on `rows` rows.
+template <class T>
+void for_each_strip(const column_set<T>& columns, Index rows, int threads, function_ref<void(Index, Index)> body) {
+  const double strip_work = static_cast<double>(rows * columns.strip()) * columns.cost();
+  const Index strips = divide_up(columns.size(), columns.strip());
+  const auto task = columns.strip() * static_cast<Index>(std::clamp(1e5 / (strip_work + 1), 1.0, 64.0));
+  parallel_blocks(columns.size(), task, threads_for(strip_work * static_cast<double>(strips), threads),
+                  [&](Index first, Index count) {
+                    for (Index j = first; j < first + count; j += columns.strip()) {
+                      body(j, std::min(columns.strip(), first + count - j));
+                    }
+                  });
+}
+
+/// Calls `use(first_row, rows, tile)` on the tiles of `count` columns, from the top down.
+template <class T, class Use>
+void for_each_tile(const column_set<T>& columns, slice<int> rows, Index first, Index count, const Use& use) {
+  alignas(64) T values[tile_size];
+  const strided<T> tile{values, round_up(count, panel_width)};
+  const Index height = tile_size / tile.stride;
+  for (Index top = 0; top < rows.size(); top += height) {
+    const slice<int> part = rows.part(top, height);
+    columns.tile(part, first, count, tile);
+    use(top, part.size(), tile);
+  }
+}
+
+/// line_of(r)[j] = k(rows[r], column j)
+template <class T, class LineOf>
+void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of, int threads) {
+  const Index width = std::max(columns.strip(), 4 * panel_width);  // long runs are written faster
+  const Index across = divide_up(columns.size(), width);
+  const Index down = divide_up(rows.size(), tile_height);
+  const double work = static_cast<double>(rows.size() * columns.size()) * columns.cost();
+  parallel_for(across * down, threads_for(work, threads), [&](Index task) {
+    const Index first = task % across * width;
+    const Index count = std::min(width, columns.size() - first);
+    const Index offset = task / across * tile_height;
+    for_each_tile(columns, rows.part(offset, tile_height), first, count, [&](Index top, Index height, strided<T> tile) {
+      for (Index r = 0; r < height; ++r) std::copy_n(tile[r], count, line_of(offset + top + r) + first);
+    });
+  });
+}
+
+/// 0, 1, ..., count - 1, for a count of at most `tile_height`.
+inline slice<int> tile_lines(Index count) {
+  static constexpr auto all = [] {
+    std::array<int, tile_height> result{};
+    for (std::size_t i = 0; i < result.size(); ++i) result[i] = static_cast<int>(i);
+    return result;
+  }();
+  return {all.data(), count};
+}
+
+/// sums[j] += the sum over r of weights[r] * k(rows[r], column j). Only the sum within a tile is taken in T.
+template <class T>
+void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> weights, double* sums, int threads) {
+  const list<T> factors(weights.begin(), weights.end());
+  for_each_strip(columns, rows.size(), threads, [&](Index first, Index count) {
+    for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
+      const T* factor = &factors[top];
+      for (Index j = 0; j < count; j += panel_width) {
+        alignas(64) T partial[panel_width];
+        dense_tile<T>({&factor, 1}, {tile.from(0, j), tile_lines(height)}, {partial, 0});
+        add_scaled(sums + first + j, 1.0, partial, std::min(panel_width, count - j));
+      }
+    });
+  });
+}
+
+}  // namespace rbfsvm::detail

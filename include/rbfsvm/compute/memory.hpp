@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <numeric>
+#include <vector>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+#include "../concepts.hpp"
+
+namespace rbfsvm::detail {
+
+/// Asks for huge pages under memory that is about to be written for the first time. With ordinary pages,
+/// the faults take longer than computing a kernel matrix.
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
+    madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+/// An uninitialised Eigen matrix that may be large.
+template <class Matrix>
+Matrix large_matrix(Index rows, Index cols) {
+  Matrix result(rows, cols);
+  prefer_huge_pages(result.data(), static_cast<std::size_t>(result.size()) * sizeof(*result.data()));
+  return result;
+}
+
+/// Uninitialised scalars that start on a cache line.
+template <class T>
+class buffer {
+ public:
+  buffer() = default;
+  explicit buffer(Index size) {
+    std::size_t bytes = static_cast<std::size_t>(size) * sizeof(T);
+    std::size_t room = bytes + line;
+    storage_.reset(new std::byte[room]);
+    void* start = storage_.get();
+    data_ = static_cast<T*>(std::align(line, bytes, start, room));
+    prefer_huge_pages(data_, bytes);
+  }
+
+  [[nodiscard]] T* data() const { return data_; }
+  T& operator[](Index i) const { return data_[i]; }
+
+ private:
+  static constexpr std::size_t line = 64;
+  std::unique_ptr<std::byte[]> storage_;
+  T* data_ = nullptr;
+};
+
+/// A std::vector with Eigen's signed sizes and subscripts.
+template <class T>
+class list : public std::vector<T> {
+  using base = std::vector<T>;
+
+ public:
+  list() = default;
+  list(std::initializer_list<T> items) : base(items) {}
+  explicit list(Index size) : base(static_cast<std::size_t>(size)) {}
+  list(Index size, const T& value) : base(static_cast<std::size_t>(size), value) {}
+  template <std::input_iterator Iterator>
+  list(Iterator first, Iterator last) : base(first, last) {}
+
+  [[nodiscard]] Index size() const { return static_cast<Index>(base::size()); }
+  void resize(Index size) { base::resize(static_cast<std::size_t>(size)); }
+  void reserve(Index size) { base::reserve(static_cast<std::size_t>(size)); }
+  T& operator[](Index i) { return base::operator[](static_cast<std::size_t>(i)); }
+  const T& operator[](Index i) const { return base::operator[](static_cast<std::size_t>(i)); }
+};
+
+/// A read-only std::span with Eigen's signed sizes and subscripts.
+template <class T>
+class slice {
+ public:
+  slice() = default;  // `slice{}` is empty; a tile's arrays of them are left uninitialised
+  slice(const T* data, Index size) : data_(data), size_(size) {}
+  slice(const std::vector<T>& items)  // NOLINT(google-explicit-constructor)
+      : slice(items.data(), std::ssize(items)) {}
+
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] const T* begin() const { return data_; }
+  [[nodiscard]] const T* end() const { return data_ + size_; }
+  const T& operator[](Index i) const { return data_[i]; }
+  /// At most `count` items from `first` on.
+  [[nodiscard]] slice part(Index first, Index count) const {
+    return {data_ + first, std::min(count, size_ - first)};
+  }
+
+ private:
+  const T* data_;
+  Index size_;
+};
+
+/// A matrix with rows `stride` apart.
+template <class T>
+struct strided {
+  T* data;
+  Index stride;
+
+  T* operator[](Index row) const { return data + row * stride; }
+  /// The part that starts at (row, column).
+  [[nodiscard]] strided from(Index row, Index column) const { return {(*this)[row] + column, stride}; }
+  operator strided<const T>() const { return {data, stride}; }  // NOLINT(google-explicit-constructor)
+};
+
+/// to[j][i] = from[i][j], for i below `rows` and j below `cols`.
+template <class T>
+void transpose(strided<const T> from, Index rows, Index cols, strided<T> to) {
+  // Squares of 16 bytes a side, which every processor transposes in registers, a cache line at a time.
+  constexpr int side = 16 / sizeof(T);
+  using square = Eigen::Matrix<T, side, side, Eigen::RowMajor>;
+  using stride = Eigen::OuterStride<>;
+  const Index whole_rows = rows / side * side;
+  const Index whole_cols = cols / side * side;
+  for (Index top = 0; top < whole_rows; top += 64) {
+    for (Index j = 0; j < whole_cols; j += side) {
+      for (Index i = top; i < std::min(top + 64, whole_rows); i += side) {
+        square block = Eigen::Map<const square, 0, stride>(from[i] + j, stride(from.stride));
+        block.transposeInPlace();
+        Eigen::Map<square, 0, stride>(to[j] + i, stride(to.stride)) = block;
+      }
+    }
+  }
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = i < whole_rows ? whole_cols : 0; j < cols; ++j) to[j][i] = from[i][j];
+  }
+}
+
+/// 0, 1, ..., count - 1.
+inline list<int> indices(Index count) {
+  list<int> result(count);
+  std::iota(result.begin(), result.end(), 0);
+  return result;
+}
+
+/// items[chosen[0]], items[chosen[1]], ...
+template <class Items>
+auto gather(const Items& items, slice<int> chosen) {
+  list<std::remove_cvref_t<decltype(items[0])>> result(chosen.size());
+  for (Index i = 0; i < chosen.size(); ++i) result[i] = items[chosen[i]];
+  return result;
+}
+
+}  // namespace rbfsvm::detail

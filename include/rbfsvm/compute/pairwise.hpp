@@ -1,0 +1,48 @@
+#pragma once
+
+#include "input.hpp"
+
+// Arithmetic on two samples, in double. O(stored values), no allocation.
+
+namespace rbfsvm::detail {
+
+/// Calls `use(column, a[column], b[column])` for each column that a or b stores, in order.
+template <class A, class B, class Use>
+void for_each_pair(const A& a, const B& b, const Use& use) {
+  if constexpr (sample_matrix<A> && sample_matrix<B>) {
+    check_is_vector(a);
+    check_is_vector(b);
+    check_width(sparse_eigen<A> || sparse_eigen<B>, b.size(), a.size(), "the second sample");
+  }
+  cursor<A> left(a);
+  cursor<B> right(b);
+  while (left || right) {
+    const bool from_left = left && (!right || left.index() <= right.index());
+    const bool from_right = right && (!left || right.index() <= left.index());
+    use(from_left ? left.index() : right.index(), from_left ? static_cast<double>(left.value()) : 0.0,
+        from_right ? static_cast<double>(right.value()) : 0.0);
+    if (from_left) ++left;
+    if (from_right) ++right;
+  }
+}
+
+/// The sum over the columns of `term(a[column], b[column])`, which must be 0 where both are.
+template <class A, class B, class Term>
+double pair_sum(const A& a, const B& b, const Term& term) {
+  double sum = 0;
+  for_each_pair(a, b, [&](Index, double left, double right) { sum += term(left, right); });
+  if (!std::isfinite(sum)) fail({"a sample holds NaN, infinity or a value whose square overflows"});
+  return sum;
+}
+
+template <class A, class B>
+double squared_distance(const A& a, const B& b) {
+  return pair_sum(a, b, [](double left, double right) { return (left - right) * (left - right); });
+}
+
+template <class A, class B>
+double dot(const A& a, const B& b) {
+  return pair_sum(a, b, [](double left, double right) { return left * right; });
+}
+
+}  // namespace rbfsvm::detail

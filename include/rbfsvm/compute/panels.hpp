@@ -1,0 +1,142 @@
+#pragma once
+
+#include "points.hpp"
+
+namespace rbfsvm::detail {
+
+/// The most rows in a tile, and the most values: 24 KiB of floats, half of a first-level cache.
+inline constexpr Index tile_height = 96;
+inline constexpr Index tile_size = tile_height * panel_width;
+
+/// The rows of one tile, in the form that the tile loop reads.
+template <class T>
+struct tile_rows {
+  Index size = 0;
+  const T* dense[tile_height];
+  slice<entry<T>> head[tile_height];
+  slice<entry<T>> tail[tile_height];
+  T half_norm[tile_height];
+
+  void add(const point<T>& row) {
+    dense[size] = row.dense;
+    head[size] = row.head;
+    tail[size] = row.tail;
+    half_norm[size++] = row.half_norm;
+  }
+};
+
+/// For each rare column, the points of a strip that have a value in it.
+template <class T>
+class postings {
+ public:
+  postings() = default;
+
+  postings(const point_set<T>& points, slice<int> chosen) {
+    list<int> numbers;
+    for (const int i : chosen) {
+      for (const entry<T>& e : points[i].tail) numbers.push_back(columns_.add(e.key));
+    }
+    starts_.resize(columns_.size() + 2);
+    for (const int number : numbers) ++starts_[number + 2];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    entries_.resize(numbers.size());
+    Index next = 0;
+    for (int j = 0; j < chosen.size(); ++j) {
+      for (const entry<T>& e : points[chosen[j]].tail) entries_[starts_[numbers[next++] + 1]++] = {j, e.value};
+    }
+  }
+
+  /// dots[j] += tail . (the tail of point j)
+  void add_products(slice<entry<T>> tail, T* dots) const {
+    for (const entry<T>& e : tail) {
+      const int number = columns_.find(e.key);
+      if (number < 0) continue;
+      for (int k = starts_[number]; k < starts_[number + 1]; ++k) dots[entries_[k].key] += e.value * entries_[k].value;
+    }
+  }
+
+ private:
+  column_numbers columns_;
+  list<int> starts_;
+  list<entry<T>> entries_;
+};
+
+/// Chosen points, packed as the columns of tiles. The last panel is padded with zeros.
+template <class T>
+class panels {
+ public:
+  panels() = default;
+
+  panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads)
+      : size_(chosen.size()),
+        slots_(layout.slots()),
+        dense_(layout.dense()),
+        strip_(layout.has_tail() ? 8 * panel_width : panel_width),
+        values_(round_up(size_, panel_width) * slots_),
+        half_norms_(round_up(size_, panel_width)),
+        live_(dense_ ? divide_up(size_, panel_width) * slots_ : 0),
+        live_counts_(divide_up(size_, panel_width)),
+        tails_(layout.has_tail() ? divide_up(size_, strip_) : 0) {
+    const double work = 32.0 * static_cast<double>(size_) * (points.depth() + 4);
+    parallel_blocks(size_, 8 * panel_width, threads_for(work, threads), [&](Index first, Index count) {
+      for (Index j = first; j < first + count; j += panel_width) pack(points, chosen.part(j, panel_width), j);
+      if (!tails_.empty()) tails_[first / strip_] = postings<T>(points, chosen.part(first, count));
+    });
+  }
+
+  [[nodiscard]] Index size() const { return size_; }
+  /// Tiles start at multiples of this many columns.
+  [[nodiscard]] Index strip() const { return strip_; }
+  [[nodiscard]] const T* half_norms() const { return half_norms_.data(); }
+
+  /// out[r][j] = rows[r] . (point first + j), for j below `count` rounded up to whole panels.
+  void multiply(const tile_rows<T>& rows, Index first, Index count, strided<T> out) const {
+    for (Index j = 0; j < count; j += panel_width) {
+      const Index panel = (first + j) / panel_width;
+      const strided<const T> lines{&values_[(first + j) * slots_], panel_width};
+      if (dense_) {
+        dense_tile<T>({rows.dense, rows.size}, {lines, {&live_[panel * slots_], live_counts_[panel]}}, out.from(0, j));
+      } else {
+        sparse_tile<T>({rows.head, rows.size}, lines, out.from(0, j));
+      }
+    }
+    for (Index j = 0; j < count && !tails_.empty(); j += strip_) {
+      for (Index r = 0; r < rows.size; ++r) tails_[(first + j) / strip_].add_products(rows.tail[r], out[r] + j);
+    }
+  }
+
+ private:
+  void pack(const point_set<T>& points, slice<int> chosen, Index first) {
+    const strided<T> lines{&values_[first * slots_], panel_width};
+    if (!dense_ || chosen.size() < panel_width) std::fill_n(lines.data, slots_ * panel_width, T{0});
+    std::fill_n(&half_norms_[first], panel_width, T{0});
+    const T* rows[panel_width];
+    for (Index j = 0; j < chosen.size(); ++j) {
+      const point<T> p = points[chosen[j]];
+      rows[j] = p.dense;
+      half_norms_[first + j] = p.half_norm;
+      for (const entry<T>& e : p.head) lines[e.key][j] = e.value;
+    }
+    if (!dense_) return;
+    // Lines that are all zero, such as those of an absent category, are left out.
+    int* live = &live_[first / panel_width * slots_];
+    Index& count = live_counts_[first / panel_width];
+    for (int slot = 0; slot < slots_; ++slot) {
+      T* line = lines[count];
+      for (Index j = 0; j < chosen.size(); ++j) line[j] = rows[j][slot];
+      if (std::any_of(line, line + chosen.size(), [](T value) { return value != 0; })) live[count++] = slot;
+    }
+  }
+
+  Index size_ = 0;
+  Index slots_ = 0;
+  bool dense_ = true;
+  Index strip_ = panel_width;
+  buffer<T> values_;
+  buffer<T> half_norms_;
+  buffer<int> live_;
+  list<Index> live_counts_;
+  list<postings<T>> tails_;
+};
+
+}  // namespace rbfsvm::detail

@@ -1,0 +1,124 @@
+#pragma once
+
+#include "../compute/random.hpp"
+#include "../kernels/gram.hpp"
+#include "../kernels/rbf.hpp"
+#include "waves.hpp"
+
+namespace rbfsvm {
+
+enum class frequency_draws {
+  orthogonal,   ///< in blocks of orthogonal directions (Yu et al., 2016): unbiased, with less variance
+  independent,  ///< the classic draws, with variance (1 - k^2)^2 / features
+};
+
+struct fourier_options {
+  Index features = 1024;
+  std::uint64_t seed = 0;
+  frequency_draws draws = frequency_draws::orthogonal;
+};
+
+inline constexpr Index max_fourier_features = Index{1} << 24;
+/// The most numbers in the frequencies: features / 2 * dimension.
+inline constexpr Index max_frequency_values = Index{1} << 29;
+
+namespace detail {
+
+/// Rows from N(0, 2 gamma I). A longer list from the same seed starts with the shorter one.
+inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, const fourier_options& options) {
+  const Index count = (require_range("features", options.features, 1, max_fourier_features) + 1) / 2;
+  if (count * require_range("the dimension", dimension, 0, max_index) > max_frequency_values) {
+    fail({options.features, " Fourier features in ", dimension, " dimensions need more than ", max_frequency_values,
+          " numbers; use fewer features, or Nystroem features"});
+  }
+  // Past 1024 dimensions, independent draws are nearly orthogonal already, and the blocks shrink.
+  const Index block = options.draws == frequency_draws::orthogonal
+                          ? std::max<Index>(1, std::min(dimension, (Index{1} << 20) / (dimension + 1)))
+                          : 1;
+  random_source random(options.seed);
+  dense_matrix<double> frequencies(count, dimension);
+  for (Index i = 0; i < count && dimension > 0; ++i) {
+    double* row = &frequencies(i, 0);
+    std::generate_n(row, dimension, [&] { return random.normal() * std::sqrt(2 * gamma); });
+  }
+  // Gram-Schmidt gives Haar-distributed directions. The lengths are chi-distributed and independent of them.
+  parallel_blocks(dimension > 0 ? count : 0, block, threads_for(static_cast<double>(count * block * dimension), 0), [&](Index first, Index size) {
+    list<double> norms(size);
+    for (Index i = 0; i < size; ++i) {
+      double* row = &frequencies(first + i, 0);
+      norms[i] = inner_product(row, row, dimension);
+      for (Index k = 0; k < i; ++k) {
+        const double* earlier = &frequencies(first + k, 0);
+        add_scaled(row, -inner_product(row, earlier, dimension) / norms[k], earlier, dimension);
+      }
+      frequencies.row(first + i) *= std::sqrt(norms[i] / inner_product(row, row, dimension));
+    }
+  });
+  return frequencies;
+}
+
+}  // namespace detail
+
+/// Random Fourier features (Rahimi and Recht, 2007): sqrt(2 / D) [cos w.x, sin w.x] for D / 2 frequencies w,
+/// the cosines first. An odd D adds one last feature cos(w.x + phase), which keeps the estimate unbiased.
+template <real T = double>
+class fourier_kernel {
+ public:
+  using Scalar = T;
+
+  fourier_kernel(const rbf_kernel<T>& exact, Index dimension, const fourier_options& options = {})
+      : fourier_kernel(exact, options, dimension, {}, 0) {}
+
+  /// The samples do not change the features. They show where float is accurate, and whether rows are sparse.
+  template <sample_matrix X>
+  fourier_kernel(const rbf_kernel<T>& exact, const X& x, const fourier_options& options = {})
+      : fourier_kernel(exact, options, x.cols(), detail::column_totals(detail::checked_samples(x)), x.rows()) {}
+
+  fourier_kernel(const rbf_kernel<T>& exact, detail::wave_parameters<T> parameters)
+      : exact_(exact), waves_(std::make_shared<detail::waves<T>>(std::move(parameters), exact.gamma())) {}
+
+  [[nodiscard]] const rbf_kernel<T>& exact() const { return exact_; }
+  [[nodiscard]] Index features() const { return parameters().features; }
+  [[nodiscard]] Index dimension() const { return frequencies().cols(); }
+  [[nodiscard]] Index bytes() const { return frequencies().size() * Index{sizeof(T)}; }
+  /// One frequency a row.
+  [[nodiscard]] const dense_matrix<T>& frequencies() const { return parameters().frequencies; }
+  [[nodiscard]] const detail::wave_parameters<T>& parameters() const { return waves_->parameters(); }
+
+  /// O(features * d). Use `gram` or `transform` for many pairs.
+  template <class A, class B>
+  T operator()(const A& a, const B& b) const {
+    return detail::product_of_features(*this, a, b);
+  }
+
+  template <sample_matrix X>
+  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x) const {
+    const samples<T> data = detail::checked_samples(x);
+    detail::check_dimension(*this, data);
+    return detail::column_major_features(*this, data);
+  }
+
+  [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {
+    return detail::dense_features<T>(x, features(), threads,
+                                     [&](const samples<T>& block, detail::strided<T> out) { waves_->write(block, out); });
+  }
+
+ private:
+  fourier_kernel(const rbf_kernel<T>& exact, const fourier_options& options, Index dimension,
+                 const detail::list<detail::column_total>& totals, Index rows)
+      : fourier_kernel(exact, [&] {
+          detail::origin centre = detail::centre_of(totals, rows);
+          const double filled = detail::frame::fill_per_row(totals, rows, centre);
+          return detail::wave_parameters<T>{
+              .features = options.features,
+              .frequencies = detail::draw_frequencies(dimension, static_cast<double>(exact.gamma()), options).template cast<T>(),
+              .phase = 2 * std::numbers::pi * detail::random_source(~options.seed).uniform(),
+              .centre = std::move(centre),
+              .dense = totals.empty() ? dimension <= 1024 : detail::frame::suits_dense(filled, dimension)};
+        }()) {}
+
+  rbf_kernel<T> exact_;
+  std::shared_ptr<const detail::waves<T>> waves_;
+};
+
+}  // namespace rbfsvm

@@ -1,0 +1,138 @@
+#pragma once
+
+#include "landmarks.hpp"
+
+namespace rbfsvm {
+
+enum class landmark_choice {
+  k_means,           ///< cluster centres
+  uniform,           ///< random rows
+  pivoted_cholesky,  ///< rows drawn in proportion to what the earlier ones leave unexplained
+  given,             ///< the rows of x themselves, whatever `features` says
+};
+
+struct nystroem_options {
+  Index features = 1024;
+  std::uint64_t seed = 0;
+  landmark_choice landmarks = landmark_choice::k_means;
+};
+
+inline constexpr Index max_landmarks = 32768;
+
+/// Nystroem features over any kernel: z(x) = inverse(L) k(landmarks, x), where L L' is the landmarks' Gram
+/// matrix. Landmarks that add nothing, such as duplicates, are dropped, so `features()` may be fewer than were
+/// asked for. The map is exact wherever one sample is a landmark.
+template <real T = double>
+class nystroem_kernel {
+ public:
+  using Scalar = T;
+
+  template <sample_matrix X, kernel<X> K>
+  nystroem_kernel(const K& exact, const X& x, const nystroem_options& options = {})
+      : nystroem_kernel(detail::erase_kernel<X>(exact), detail::checked_samples(x), options) {}
+
+  nystroem_kernel(const detail::kernel_pointer<T>& exact, const samples<T>& x, const nystroem_options& options) {
+    if (x.rows() == 0) detail::fail({"x has no rows to take landmarks from"});
+    const Index wanted = options.landmarks == landmark_choice::given ? x.rows() : options.features;
+    const Index count = std::min(detail::require_range("features", wanted, 1, max_index), x.rows());
+    detail::require_range("the number of landmarks", count, 1, max_landmarks);
+    detail::random_source random(options.seed);
+    const bool draws_pivots = options.landmarks == landmark_choice::pivoted_cholesky;
+    // The cleverer choices look at a pool of rows, so that their cost does not grow with the data.
+    const Index pool_size = count * (draws_pivots ? 4 : options.landmarks == landmark_choice::k_means ? 16 : 1);
+    samples<T> pool = x.select(random.choose(std::min(pool_size, x.rows()), x.rows()));
+    if (options.landmarks == landmark_choice::k_means && pool.rows() > count) pool = detail::k_means(pool, pool.middle_rows(0, count));
+    const auto factor = detail::pivoted_cholesky(exact, pool, count, draws_pivots ? &random : nullptr);
+    const Index rank = factor.pivots.size();
+    if (rank == 0) detail::fail({"the kernel is not positive on any landmark, so it has no Nystroem features"});
+    detail::padded_matrix<double> upper(rank, rank);
+    for (Index i = 0; i < rank; ++i) {
+      for (Index j = i; j < rank; ++j) upper[i][j] = factor.rows[i][factor.pivots[j]];
+    }
+    const auto inverse = detail::triangular_inverse(upper, 0);
+    *this = nystroem_kernel(exact, pool.select(factor.pivots), [&](Index i, Index j) { return inverse[j][i]; });
+  }
+
+  /// `whitening(i, j)` is the lower triangular inverse(L), for j <= i.
+  nystroem_kernel(detail::kernel_pointer<T> exact, const samples<T>& landmarks, detail::function_ref<double(Index, Index)> whitening)
+      : state_(std::make_shared<state>(std::move(exact), landmarks, whitening)) {}
+
+  [[nodiscard]] Index features() const { return landmarks().rows(); }
+  [[nodiscard]] Index dimension() const { return landmarks().cols(); }
+  [[nodiscard]] const samples<T>& landmarks() const { return state_->landmarks; }
+  [[nodiscard]] const detail::kernel_pointer<T>& exact() const { return state_->exact; }
+  [[nodiscard]] T whitening(Index i, Index j) const { return state_->whitening[i][j]; }
+
+  /// O(features^2). Use `gram` or `transform` for many pairs.
+  template <class A, class B>
+  T operator()(const A& a, const B& b) const {
+    return detail::product_of_features(*this, a, b);
+  }
+
+  template <sample_matrix X>
+  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x) const {
+    const samples<T> data = detail::checked_samples(x);
+    detail::check_dimension(*this, data);
+    return detail::column_major_features(*this, data);
+  }
+
+  [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {
+    return detail::dense_features<T>(x, features(), threads,
+                                     [&](const samples<T>& block, detail::strided<T> out) { state_->write(block, out); });
+  }
+
+  /// z(x).w is k(landmarks, x).v for these v, so a model needs no features.
+  [[nodiscard]] detail::landmark_sum<T> as_landmark_sum(const dense_matrix<double>& weights) const {
+    Eigen::MatrixXd v = Eigen::MatrixXd::Zero(features(), weights.cols());
+    detail::parallel_for(v.cols(), 0, [&](Index k) {
+      for (Index i = 0; i < features(); ++i) detail::add_scaled(&v(0, k), weights(i, k), state_->whitening[i], i + 1);
+    });
+    return {exact(), landmarks(), v};
+  }
+
+ private:
+  struct state {
+    state(detail::kernel_pointer<T> kernel, const samples<T>& points, detail::function_ref<double(Index, Index)> inverse)
+        : exact(std::move(kernel)), landmarks(points), table(exact, landmarks, 0), whitening(points.rows(), points.rows()) {
+      for (Index i = 0; i < points.rows(); ++i) {
+        for (Index j = 0; j <= i; ++j) whitening[i][j] = static_cast<T>(inverse(i, j));
+      }
+    }
+
+    void write(const samples<T>& x, detail::strided<T> out) const {
+      using detail::panel_width;
+      // The kernel values come out as lines of a panel, so each feature is a row of the tile.
+      const Index m = landmarks.rows();
+      const detail::buffer<T> values(m * panel_width);
+      for (Index first = 0; first < x.rows(); first += panel_width) {
+        const samples<T> block = x.middle_rows(first, std::min(panel_width, x.rows() - first));
+        if (block.rows() < panel_width) std::fill_n(values.data(), m * panel_width, T{0});
+        table.write(&block, {values.data(), panel_width}, 1);
+        constexpr Index height = 24;
+        alignas(64) T tile[height * panel_width];
+        const T* rows[height];
+        for (Index top = 0; top < m; top += height) {
+          const Index count = std::min(height, m - top);
+          for (Index r = 0; r < count; ++r) rows[r] = whitening[top + r];
+          detail::dense_tile<T>({rows, count}, {{values.data(), panel_width}, {lines.data(), top + count}}, {tile, panel_width});
+          detail::transpose<T>({tile, panel_width}, count, block.rows(), out.from(first, top));
+        }
+      }
+    }
+
+    detail::kernel_pointer<T> exact;
+    samples<T> landmarks;
+    detail::kernel_table<T> table;
+    detail::padded_matrix<T> whitening;
+    detail::list<int> lines = detail::indices(landmarks.rows());
+  };
+
+  std::shared_ptr<const state> state_;
+};
+
+template <class K, sample_matrix X>
+nystroem_kernel(const K&, const X&) -> nystroem_kernel<typename X::Scalar>;
+template <class K, sample_matrix X>
+nystroem_kernel(const K&, const X&, const nystroem_options&) -> nystroem_kernel<typename X::Scalar>;
+
+}  // namespace rbfsvm

@@ -1,0 +1,135 @@
+#pragma once
+
+#include "../compute/columns.hpp"
+
+namespace rbfsvm {
+
+/// One column's map: (value - from) * factor + to.
+struct column_scale {
+  int column = 0;
+  double from = 0;
+  double factor = 1;
+  double to = 0;
+
+  [[nodiscard]] double operator()(double value) const { return (value - from) * factor + to; }
+};
+
+/// Rescales each column. A model can carry one, and then takes raw samples.
+///
+/// Sparse data stays sparse: fitted on sparse samples that are less than a quarter full, a scaler only
+/// multiplies the columns that are mostly zero, and does not shift them. The RBF kernel cannot tell.
+/// A column that is constant in training becomes 0.
+class scaler {
+ public:
+  /// `columns` ascend. Those below `dimension` that are not listed become 0, as do sparse columns past it.
+  scaler(Index dimension, std::vector<column_scale> columns) : dimension_(dimension), columns_(columns.begin(), columns.end()) {
+    for (Index k = 0; k < columns_.size(); ++k) {
+      const column_scale& scale = columns_[k];
+      detail::require_range("a scaled column", scale.column, k > 0 ? columns_[k - 1].column + 1 : 0, dimension - 1);
+      detail::require_finite("a column's scale", scale(0) + scale(1));
+      numbers_.add(scale.column);
+      if (scale(0) != 0) shifted_.push_back(scale);
+    }
+  }
+
+  /// Mean 0 and variance 1.
+  template <sample_matrix X>
+  static scaler standard(const X& x) {
+    return fitted(detail::checked_samples(x), [](const detail::column_spread& spread) {
+      return column_scale{spread.column, spread.mean, 1 / std::sqrt(spread.variance), 0};
+    });
+  }
+
+  /// Each column's range becomes [lower, upper].
+  template <sample_matrix X>
+  static scaler min_max(const X& x, double lower = -1, double upper = 1) {
+    detail::require_positive("upper - lower", upper - lower);
+    return fitted(detail::checked_samples(x), [&](const detail::column_spread& spread) {
+      return column_scale{spread.column, spread.least, (upper - lower) / (spread.most - spread.least), lower};
+    });
+  }
+
+  [[nodiscard]] Index dimension() const { return dimension_; }
+  [[nodiscard]] const std::vector<column_scale>& columns() const { return columns_; }
+
+  /// The scaled samples, row-major, and dense or sparse like x.
+  template <sample_matrix X>
+  [[nodiscard]] detail::matrix_like<X> transform(const X& x) const {
+    const auto data = detail::checked_samples(x);
+    detail::check_width(data.is_sparse(), data.cols(), dimension_);
+    return detail::to_matrix<detail::matrix_like<X>>(apply(data));
+  }
+
+  template <class T>
+  [[nodiscard]] samples<T> apply(const samples<T>& x) const {
+    const Index width = x.is_sparse() ? dimension_ : std::max(dimension_, x.cols());
+    auto dense = detail::large_matrix<dense_matrix<T>>(x.is_sparse() ? 0 : x.rows(), width);
+    sparse_matrix<T> sparse(x.is_sparse() ? x.rows() : 0, width);
+    if (x.is_sparse()) {
+      sparse.resizeNonZeros(detail::require_range("the number of non-zeros", x.stored() + x.rows() * shifted_.size(), 0, max_index));
+    }
+    int* starts = sparse.outerIndexPtr();
+    for (Index i = 0; i < x.rows(); ++i) {
+      if (x.is_sparse()) {
+        starts[i + 1] = starts[i] + static_cast<int>(write(x.row(i), sparse.valuePtr() + starts[i], sparse.innerIndexPtr() + starts[i]).size);
+      } else {
+        write(x.row(i), dense.data() + i * width, nullptr);
+      }
+    }
+    if (x.is_sparse()) sparse.resizeNonZeros(starts[x.rows()]);
+    return x.is_sparse() ? samples<T>(std::move(sparse)) : samples<T>(std::move(dense));
+  }
+
+  template <class T>
+  detail::row_view<T> apply(const detail::row_view<T>& row, detail::scratch& memory) const {
+    const Index room = row.size + (row.sparse ? shifted_.size() : 0);
+    return write(row, memory.get<T>(room), memory.get<int>(row.sparse ? room : 0));
+  }
+
+ private:
+  template <class T, class Rule>
+  static scaler fitted(const samples<T>& x, const Rule& rule) {
+    if (x.rows() == 0) detail::fail({"x has no rows to fit a scaler to"});
+    const bool keep_zeros = x.is_sparse() && 4 * x.stored() < x.rows() * x.cols();
+    std::vector<column_scale> columns;
+    for (const auto& spread : detail::column_spreads(x)) {
+      if (spread.variance == 0) continue;
+      columns.push_back(rule(spread));
+      if (keep_zeros && 2 * spread.nonzeros < x.rows()) columns.back().from = columns.back().to = 0;
+    }
+    return {x.cols(), std::move(columns)};
+  }
+
+  template <class T>
+  detail::row_view<T> write(const detail::row_view<T>& row, T* values, int* columns) const {
+    Index size = 0;
+    const auto add = [&](const column_scale& scale, T value) {
+      const auto scaled = static_cast<T>(scale(static_cast<double>(value)));
+      if (!std::isfinite(scaled)) detail::fail({"the value ", value, " in column ", scale.column, " overflows when it is scaled"});
+      if (row.sparse) columns[size] = scale.column;
+      values[row.sparse ? size++ : scale.column] = scaled;
+    };
+    if (!row.sparse) {
+      std::fill_n(values, row.size, T{0});
+      for (const column_scale& scale : columns_) add(scale, row.values[scale.column]);
+      return {values, nullptr, row.size, false};
+    }
+    Index next = 0;
+    for (Index k = 0; k < row.size; ++k) {
+      for (; next < shifted_.size() && shifted_[next].column <= row.columns[k]; ++next) {
+        if (shifted_[next].column < row.columns[k]) add(shifted_[next], 0);
+      }
+      const int number = numbers_.find(row.columns[k]);
+      if (number >= 0) add(columns_[number], row.values[k]);
+    }
+    for (; next < shifted_.size(); ++next) add(shifted_[next], 0);
+    return {values, columns, size, true};
+  }
+
+  Index dimension_;
+  detail::list<column_scale> columns_;
+  detail::list<column_scale> shifted_;  ///< those in which 0 does not stay 0
+  detail::column_numbers numbers_;
+};
+
+}  // namespace rbfsvm

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <functional>
+#include <numbers>
+
+#include "../compute/panels.hpp"
+#include "../compute/vector_math.hpp"
+
+namespace rbfsvm::detail {
+
+/// All that fixes Fourier features, to the last bit.
+template <class Scalar>
+struct wave_parameters {
+  Index features = 0;
+  dense_matrix<Scalar> frequencies;
+  double phase = 0;   ///< of the last feature, if their number is odd
+  origin centre;      ///< w.x is computed as w.(x - centre) + w.centre, which is accurate near the centre
+  bool dense = true;  ///< whether samples are multiplied as dense
+};
+
+/// Computes Fourier features with the tile loop. Angles are in units of pi.
+template <class Scalar>
+class waves {
+ public:
+  waves(wave_parameters<Scalar> parameters, double gamma)
+      : parameters_(std::move(parameters)),
+        gamma_(gamma),
+        frame_(dimension(), parameters_.dense, parameters_.centre, std::numbers::inv_pi),
+        fine_(pack<double>()) {
+    if constexpr (std::same_as<Scalar, float>) coarse_ = pack<float>();
+  }
+
+  [[nodiscard]] const wave_parameters<Scalar>& parameters() const { return parameters_; }
+
+  /// Each row takes float or double by its own distance from the centre, so its features do not depend on
+  /// the other rows.
+  void write(const samples<Scalar>& x, strided<Scalar> out) const {
+    list<int> far = indices(x.rows());
+    if constexpr (std::same_as<Scalar, float>) {
+      const point_set<float> points(frame_, x, 1);
+      // At gamma |x - centre|^2 = 50 an angle is about 10, and float rounds it by a few millionths.
+      const double limit = 25 / (gamma_ * std::numbers::pi * std::numbers::pi);
+      const auto is_near = [&](int i) { return static_cast<double>(points[i].half_norm) <= std::min(limit, 1e29); };
+      list<int> near = far;
+      std::erase_if(near, std::not_fn(is_near));
+      std::erase_if(far, is_near);
+      write_rows(coarse_, points, near, out);
+    }
+    if (!far.empty()) write_rows(fine_, point_set<double>(frame_, x, 1), far, out);
+    if (x.cols() > dimension()) damp_extra_columns(x, out);
+  }
+
+ private:
+  template <class T>
+  struct packed {
+    panels<T> frequencies;
+    list<T> offsets;  ///< the angles at the centre
+  };
+
+  [[nodiscard]] Index dimension() const { return parameters_.frequencies.cols(); }
+
+  template <class T>
+  [[nodiscard]] packed<T> pack() const {
+    const auto& w = parameters_.frequencies;
+    const samples<Scalar> rows(dense_view<Scalar>(w.data(), w.rows(), w.cols()));
+    const frame plain(dimension(), parameters_.dense, {}, 1);
+    packed<T> result{{plain, point_set<T>(plain, rows, 1), indices(w.rows()), 1}, list<T>(round_up(w.rows(), panel_width))};
+    for (Index j = 0; j < w.rows(); ++j) {
+      const double phase = 2 * j + 1 == parameters_.features ? parameters_.phase : 0;
+      const double angle = dot(rows.row(j), parameters_.centre.row()) + phase;
+      result.offsets[j] = static_cast<T>(std::remainder(angle * std::numbers::inv_pi, 2));
+    }
+    return result;
+  }
+
+  template <class T>
+  void write_rows(const packed<T>& w, const point_set<T>& points, slice<int> chosen, strided<Scalar> out) const {
+    const Index pairs = parameters_.features / 2;
+    constexpr Index height = 48;
+    alignas(64) T cosines[height * panel_width];
+    alignas(64) T sines[height * panel_width];
+    for (Index top = 0; top < chosen.size(); top += height) {
+      tile_rows<T> rows;
+      for (const int i : chosen.part(top, height)) rows.add(points[i]);
+      for (Index left = 0; left < w.frequencies.size(); left += panel_width) {
+        w.frequencies.multiply(rows, left, panel_width, {cosines, panel_width});
+        to_waves(cosines, sines, rows.size, &w.offsets[left]);
+        const Index count = std::min(panel_width, pairs - left);
+        for (Index r = 0; r < rows.size; ++r) {
+          Scalar* z = out[chosen[top + r]];
+          std::copy_n(cosines + r * panel_width, count, z + left);
+          std::copy_n(sines + r * panel_width, count, z + pairs + left);
+          if (count < panel_width && parameters_.features % 2 == 1) {
+            z[2 * pairs] = static_cast<Scalar>(cosines[r * panel_width + count]);
+          }
+        }
+      }
+    }
+  }
+
+  /// Turns the dot products in `cosines` into features.
+  template <class T>
+  void to_waves(T* cosines, T* sines, Index rows, const T* offsets) const {
+    const auto amplitude = static_cast<T>(std::sqrt(2 / static_cast<double>(parameters_.features)));
+    vectorised([=]<int Bytes>() RBFSVM_INLINE {
+      for (Index k = 0; k < rows * panel_width; k += simd<T, Bytes>::lanes) {
+        typename simd<T, Bytes>::vector angle;
+        typename simd<T, Bytes>::vector offset;
+        typename simd<T, Bytes>::vector sine;
+        typename simd<T, Bytes>::vector cosine;
+        load(angle, cosines + k);
+        load(offset, offsets + k % panel_width);
+        angle += offset;
+        sin_cos_pi(sine, cosine, angle);
+        sine *= amplitude;
+        cosine *= amplitude;
+        store(sines + k, sine);
+        store(cosines + k, cosine);
+      }
+    });
+  }
+
+  /// Columns past the dimension have no frequencies. They multiply the exact kernel, against any sample that
+  /// lacks them, by exp(-gamma |extra|^2), and so they do here.
+  void damp_extra_columns(const samples<Scalar>& x, strided<Scalar> out) const {
+    for (Index i = 0; i < x.rows(); ++i) {
+      const auto row = x.row(i);
+      double extra = 0;
+      for (Index k = row.size - 1; k >= 0 && row.column(k) >= dimension(); --k) extra += std::pow(row.values[k], 2);
+      if (extra > 0) Eigen::Map<Eigen::RowVectorX<Scalar>>(out[i], parameters_.features) *= static_cast<Scalar>(std::exp(-gamma_ * extra));
+    }
+  }
+
+  wave_parameters<Scalar> parameters_;
+  double gamma_;
+  frame frame_;
+  packed<double> fine_;
+  packed<float> coarse_;
+};
+
+}  // namespace rbfsvm::detail

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "text.hpp"
+
+// CSV as in RFC 4180, with any separator and decimal mark.
+
+namespace rbfsvm::detail {
+
+/// Takes one record off `text`, as trimmed cells without their outer quotes and without empty cells at the
+/// end. Returns the lines that it took, or 0 if a quote is not closed properly. A space as the separator stands
+/// for any run of blanks.
+inline Index take_record(std::string_view& text, char separator, list<std::string_view>& cells) {
+  cells.clear();
+  Index lines = 1;
+  const char* next = text.data();
+  const char* last = next + text.size();
+  const auto is_padding = [&](char c) { return is_blank(c) && (c != separator || c == ' '); };
+  const auto ends_cell = [&](char c) { return c == separator || c == '\n' || (separator == ' ' && c == '\t'); };
+  for (bool more = true; more;) {
+    next = std::find_if_not(next, last, is_padding);
+    const char* start = next;
+    if (next != last && *next == '"') {
+      do {
+        next = std::find(next + 1, last, '"');
+        if (next == last) return 0;
+      } while (++next != last && *next == '"');
+      lines += std::count(start, next, '\n');
+      cells.push_back(trim({start + 1, next - 1}));
+      while (next != last && !ends_cell(*next)) {
+        if (!is_blank(*next++)) return 0;
+      }
+    } else {
+      next = std::find_if(next, last, ends_cell);
+      cells.push_back(trim({start, next}));
+    }
+    more = next != last && *next++ != '\n';
+  }
+  text = {next, last};
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return lines;
+}
+
+template <class T = double>
+std::optional<T> cell_number(std::string_view cell, char decimal_mark) {
+  if (decimal_mark == '.') return to_number<T>(cell);
+  if (cell.find('.') != std::string_view::npos) return std::nullopt;
+  std::string copy(cell);
+  std::replace(copy.begin(), copy.end(), decimal_mark, '.');
+  return to_number<T>(copy);
+}
+
+/// A number under either decimal mark.
+inline std::optional<double> any_number(std::string_view cell) {
+  return cell_number(cell, cell.find(',') == std::string_view::npos ? '.' : ',');
+}
+
+struct csv_record {
+  list<std::string_view> cells;
+  Index line = 0;
+  std::string_view rest;  ///< the text from this record on
+
+  [[nodiscard]] std::string_view operator[](Index column) const { return column < cells.size() ? cells[column] : ""; }
+  [[nodiscard]] Index numbers() const {
+    return std::count_if(cells.begin(), cells.end(), [](std::string_view cell) { return any_number(cell).has_value(); });
+  }
+};
+
+/// The first records that are not empty. A badly quoted line counts as one cell.
+inline list<csv_record> first_records(std::string_view text, Index line, char separator, Index most) {
+  list<csv_record> records;
+  while (!text.empty() && records.size() < most) {
+    csv_record record{{}, line, text};
+    const Index lines = take_record(text, separator, record.cells);
+    if (lines == 0) record.cells = {take_line(text)};
+    line += std::max<Index>(lines, 1);
+    if (!record.cells.empty()) records.push_back(std::move(record));
+  }
+  return records;
+}
+
+}  // namespace rbfsvm::detail

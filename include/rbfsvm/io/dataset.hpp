@@ -1,0 +1,140 @@
+#pragma once
+
+#include <map>
+
+#include "../compute/samples.hpp"
+#include "text.hpp"
+
+namespace rbfsvm {
+
+template <class Matrix>
+struct dataset {
+  Matrix x;
+  /// One for each row, or empty if the file has no labels. Text labels are numbered from 0.
+  Eigen::VectorXd y;
+  /// The text of each label number, in alphabetical order. Empty if the labels are numbers.
+  std::vector<std::string> label_names;
+  /// From a CSV file's header, if it has one.
+  std::vector<std::string> feature_names;
+  /// Which column of a CSV file held the labels, from 0.
+  std::optional<Index> label_column;
+};
+
+enum class label_kind {
+  automatic,  ///< numbers if they all are, and text if none is
+  classes,    ///< the same, and the labels are known to be classes
+  numbers,    ///< measurements
+  text,       ///< names exactly as they stand, also those that look like numbers or differ only in case
+};
+
+namespace detail {
+
+struct raw_label {
+  std::string_view text;
+  Index line;
+};
+
+/// A block of a file after parsing. The labels still refer to its text.
+template <class T>
+struct parsed_block {
+  samples<T> x;
+  list<raw_label> labels;
+};
+
+/// Receives a file's rows a block at a time.
+template <class T>
+using block_visitor = function_ref<void(const samples<T>& x, const list<double>& y)>;
+
+/// A cell's text with each doubled quote made single.
+inline std::string unescape(std::string_view text) {
+  std::string result;
+  for (std::size_t k = 0; k < text.size(); ++k) {
+    result += text[k];
+    if (text.substr(k).starts_with("\"\"")) ++k;
+  }
+  return result;
+}
+
+/// Turns a file's labels into numbers.
+class label_book {
+ public:
+  /// `known` names keep their numbers.
+  label_book(label_kind kind, const std::vector<std::string>& known) : kind_(kind), known_(std::ssize(known)) {
+    for (const std::string& name : known) add(name);
+  }
+
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+  list<double> numbers(const list<raw_label>& labels, std::string_view file) {
+    list<double> result(labels.size());
+    for (Index i = 0; i < labels.size(); ++i) result[i] = number(labels[i].text, {file, labels[i].line});
+    return result;
+  }
+
+  /// Puts the new names in alphabetical order, so that their numbers do not depend on the order of the rows.
+  void sort(Eigen::VectorXd& y) {
+    if (names_.empty()) return;
+    std::sort(names_.begin() + known_, names_.end());
+    list<double> renumbered(std::ssize(names_));
+    for (std::size_t k = 0; k < names_.size(); ++k) renumbered[std::exchange(numbers_.at(names_[k]), static_cast<int>(k))] = static_cast<double>(k);
+    for (double& label : y) label = renumbered[static_cast<Index>(label)];
+  }
+
+ private:
+  int add(const std::string& name) {
+    const auto number = static_cast<int>(names_.size());
+    names_.push_back(name);
+    numbers_.emplace(name, number);
+    folded_.emplace(lower_case(name), number);
+    return number;
+  }
+
+  double number(std::string_view label, const file_place& place) {
+    if (label.empty()) place.fail({"the label is empty; remove the row"});
+    const std::optional<double> value = kind_ == label_kind::text ? std::nullopt : to_number(label);
+    if (value && names_.empty()) {
+      any_numbers_ = true;
+      return *value;
+    }
+    const std::string name = unescape(label);
+    if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
+    const auto similar = folded_.find(lower_case(name));
+    if (similar != folded_.end() && similar->second < known_ && kind_ != label_kind::text) return similar->second;
+    if (kind_ == label_kind::text || known_ > 0) return add(name);
+    constexpr std::string_view remedy = "; correct it, or take the labels as they stand with labels = label_kind::text (--text-labels)";
+    if (kind_ == label_kind::numbers) place.fail({"the label ", quote(label), " is not a finite number"});
+    if (means_missing(label)) place.fail({"the label ", quote(label), " stands for a missing value", remedy});
+    if (value || any_numbers_) place.fail({"the label ", quote(label), value ? " is a number, but earlier ones are text" : " is not a number, but earlier ones are", remedy});
+    if (similar != folded_.end()) {
+      place.fail({"the labels ", quote(label), " and ", quote(names_[static_cast<std::size_t>(similar->second)]), " differ only in letter case", remedy});
+    }
+    return add(name);
+  }
+
+  label_kind kind_;
+  Index known_;
+  std::vector<std::string> names_;
+  std::map<std::string, int> numbers_;
+  std::map<std::string, int> folded_;
+  bool any_numbers_ = false;
+};
+
+/// All the blocks that `read(visitor)` gives, with the labels numbered by `book`.
+template <class Matrix, class Read>
+dataset<Matrix> collect(std::string_view name, label_book& book, Index cols, const Read& read) {
+  using T = typename Matrix::Scalar;
+  list<samples<T>> parts;
+  list<double> labels;
+  read([&](const samples<T>& x, const list<double>& y) {
+    parts.push_back(x);
+    labels.insert(labels.end(), y.begin(), y.end());
+  });
+  dataset<Matrix> data{stack<Matrix>(parts, cols), Eigen::Map<Eigen::VectorXd>(labels.data(), labels.size()), {}, {}, {}};
+  if (data.x.rows() == 0) fail<file_error>({name, " has no rows of data"});
+  book.sort(data.y);
+  data.label_names = book.names();
+  return data;
+}
+
+}  // namespace detail
+}  // namespace rbfsvm

@@ -1,0 +1,140 @@
+#pragma once
+
+#include "../compute/tile.hpp"
+#include "dataset.hpp"
+
+namespace rbfsvm {
+
+struct libsvm_options {
+  /// The first column has index 0, as scikit-learn writes it by default, and not 1.
+  bool zero_based = false;
+  /// The matrix is at least this wide.
+  Index columns = 0;
+  label_kind labels = label_kind::automatic;
+  /// Those of the training file, so that a test file's labels get the same numbers.
+  std::vector<std::string> label_names = {};
+};
+
+/// A file that was read as one-based has an index 0.
+struct zero_index_error : file_error {
+  using file_error::file_error;
+};
+
+namespace detail {
+
+/// The column of an index.
+inline int column_of(long long index, bool zero_based, const file_place& place) {
+  if (index == 0 && !zero_based) {
+    fail<zero_index_error>({place.file, ", line ", place.line, ": there is an index 0, but indices start at 1 unless the option zero_based is set"});
+  }
+  const long long column = index - (zero_based || index < 0 ? 0 : 1);
+  if (column < 0 || column >= max_index) place.fail({"the index ", index, " is outside the range from 1 to ", max_index});
+  return static_cast<int>(column);
+}
+
+/// Reads lines of index:value items into sparse rows.
+template <class T>
+class item_reader {
+ public:
+  item_reader(bool zero_based, std::string_view text) : zero_based_(zero_based) {
+    rows_.reserve(std::count(text.begin(), text.end(), ':'));
+  }
+
+  void add_row(std::string_view line, const file_place& place) {
+    items_.clear();
+    bool ascending = true;
+    const char* last = line.data() + line.size();
+    for (const char* next = line.data(); (next = std::find_if_not(next, last, is_blank)) != last;) {
+      const char* start = next;
+      long long index = 0;
+      T value = 0;
+      next = read_number(next, last, index);
+      if (next == nullptr || next == last || *next != ':') reject({start, last}, place);
+      // A blank may follow the colon, as in LIBSVM.
+      next = read_number(std::find_if_not(next + 1, last, is_blank), last, value);
+      if (next == nullptr || (next != last && !is_blank(*next))) reject({start, last}, place);
+      const int column = column_of(index, zero_based_, place);
+      ascending = ascending && (items_.empty() || items_.back().key < column);
+      items_.push_back({column, value});
+    }
+    if (!ascending) sort_items(place);
+    for (const entry<T>& item : items_) {
+      if (item.value != 0) rows_.add(item.key, item.value);
+    }
+    rows_.end_row();
+    if (!items_.empty()) cols_ = std::max<Index>(cols_, items_.back().key + 1);
+  }
+
+  [[nodiscard]] samples<T> finish() const { return rows_.finish(cols_); }
+
+ private:
+  [[noreturn]] static void reject(std::string_view rest, const file_place& place) {
+    const std::string_view item = take_word(rest);
+    const std::size_t colon = item.find(':');
+    if (colon == std::string_view::npos) place.fail({quote(item), " is not index:value; the line is cut short, or this is not a LIBSVM file"});
+    if (!to_number<long long>(item.substr(0, colon))) place.fail({"the index in ", quote(item), " is not a whole number up to ", max_index});
+    if (colon + 1 == item.size()) place.fail({quote(item), " has no value; the line may be cut short"});
+    place.fail({"the value in ", quote(item), " is not a finite number that ", sizeof(T) == 4 ? "float" : "double", " can hold"});
+  }
+
+  void sort_items(const file_place& place) {
+    std::sort(items_.begin(), items_.end(), [](const auto& a, const auto& b) { return a.key < b.key; });
+    const auto twin = std::adjacent_find(items_.begin(), items_.end(), [](const auto& a, const auto& b) { return a.key == b.key; });
+    if (twin != items_.end()) place.fail({"the index ", twin->key + (zero_based_ ? 0 : 1), " is repeated"});
+  }
+
+  bool zero_based_;
+  sparse_builder<T> rows_;
+  list<entry<T>> items_;
+  Index cols_ = 0;
+};
+
+template <class T>
+parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, bool zero_based) {
+  item_reader<T> items(zero_based, block.text);
+  parsed_block<T> result;
+  file_place place{name, block.first_line};
+  for (std::string_view text = block.text; !text.empty(); ++place.line) {
+    std::string_view line = take_line(text);
+    if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);  // where files were joined
+    line = line.substr(0, line.find('#'));
+    const std::string_view label = take_word(line);
+    if (label.empty()) continue;
+    if (label.find(':') != std::string_view::npos) place.fail({"the line starts with ", quote(label), " where its label should be"});
+    if (label.find_first_of(",;") != std::string_view::npos) {
+      place.fail({"the label ", quote(label), " holds a separator; this may be a CSV file, or have several labels to a row"});
+    }
+    line = trim(line);
+    if (line.starts_with("qid:")) take_word(line);
+    result.labels.push_back({label, place.line});
+    items.add_row(line, place);
+  }
+  result.x = items.finish();
+  return result;
+}
+
+template <class T>
+void read_libsvm_blocks(std::istream& in, const std::string& name, bool zero_based, label_book& book, block_visitor<T> use) {
+  line_blocks blocks(in, name, false);
+  blocks.parse_all(blocks.next(), [&](const text_block& block) { return parse_libsvm<T>(block, name, zero_based); },
+                   [&](const parsed_block<T>& block) { use(block.x, book.numbers(block.labels, name)); });
+}
+
+}  // namespace detail
+
+/// Reads lines of `label index:value index:value ...`. Messages call the stream `name`.
+template <real T = double>
+dataset<sparse_matrix<T>> read_libsvm(std::istream& in, const libsvm_options& options = {}, const std::string& name = "the stream") {
+  detail::label_book book(options.labels, options.label_names);
+  return detail::collect<sparse_matrix<T>>(name, book, detail::require_range("columns", options.columns, 0, max_index), [&](detail::block_visitor<T> use) {
+    detail::read_libsvm_blocks<T>(in, name, options.zero_based, book, use);
+  });
+}
+
+template <real T = double>
+dataset<sparse_matrix<T>> read_libsvm(const std::filesystem::path& path, const libsvm_options& options = {}) {
+  std::ifstream in = detail::open_for_reading(path);
+  return read_libsvm<T>(in, options, path.string());
+}
+
+}  // namespace rbfsvm

@@ -1,0 +1,120 @@
+#pragma once
+
+#include "libsvm_model.hpp"
+
+namespace rbfsvm {
+namespace detail {
+
+template <class T>
+kernel_description check_exportable(const model_parts<T>& parts) {
+  const auto refuse_if = [](bool present, std::string_view what) {
+    if (present) fail({"LIBSVM's format cannot hold ", what, "; use the library's own (save_model)"});
+  };
+  refuse_if(parts.expansion() == nullptr, "weights on features");
+  kernel_description kernel = describe(*parts.expansion()->kernel());
+  refuse_if(kernel.code > kernel_code::sigmoid, "a Taylor or precomputed kernel");
+  refuse_if(parts.scaling.has_value(), "a scaler");
+  refuse_if(!parts.label_names.empty(), "text labels");
+  refuse_if(!parts.notes.empty(), "notes");
+  for (const double label : parts.classes) refuse_if(std::abs(label) > max_index, "labels beyond the range of int");
+  return kernel;
+}
+
+/// The support vectors' lines, by the rank of their class.
+template <class T>
+list<list<std::string>> support_lines(const model_parts<T>& parts, const list<int>& ranks, bool zero_based) {
+  const Index classes = ranks.size();
+  list<std::pair<Index, Index>> pairs;
+  for_each_class_pair(classes, [&](Index, Index i, Index j) { pairs.emplace_back(i, j); });
+  const samples<double> coefficients = to_samples(parts.expansion()->coefficients());
+  list<list<std::string>> lines(classes);
+  for (Index i = 0; i < coefficients.rows(); ++i) {
+    const auto row = coefficients.row(i);
+    if (row.size == 0) continue;
+    // The sign of a coefficient tells on which side of its pair the support vector is.
+    const Index own = row.values[0] > 0 ? pairs[row.columns[0]].second : pairs[row.columns[0]].first;
+    list<double> against(classes);
+    for (Index k = 0; k < row.size; ++k) {
+      const auto [smaller, larger] = pairs[row.columns[k]];
+      if (own != smaller && own != larger) fail({"LIBSVM's format cannot hold landmarks that serve several classes; use the library's own (save_model)"});
+      against[ranks[smaller + larger - own]] = ranks[larger] < ranks[smaller] ? row.values[k] : -row.values[k];
+    }
+    std::string& line = lines[ranks[own]].emplace_back();
+    for (Index b = 0; b < classes; ++b) {
+      if (b == ranks[own]) continue;
+      append_number(line, against[b]);
+      line += ' ';
+    }
+    const auto sample = parts.expansion()->support().row(i);
+    for (Index k = 0; k < sample.size; ++k) {
+      if (sample.values[k] == 0) continue;
+      append_number(line, sample.column(k) + (zero_based ? 0 : 1));
+      line += ':';
+      append_number(line, static_cast<double>(sample.values[k]));
+      line += ' ';
+    }
+  }
+  return lines;
+}
+
+template <class T>
+std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
+  const kernel_description kernel = check_exportable(parts);
+  const bool classifier = is_classifier(parts.type);
+  const list<int> ranks = classifier ? parts.ranks : list<int>{1, 0};
+  const list<int> order = by_rank(ranks);
+  const auto lines = support_lines(parts, ranks, zero_based);
+  list<Index> counts;
+  for (const auto& of_class : lines) counts.push_back(of_class.size());
+  list<double> rho;
+  list<double> slopes = parts.probabilities.noise_scale;
+  list<double> offsets;
+  for_each_class_pair(ranks.size(), [&](Index, Index a, Index b) {
+    const auto [k, sign] = output_of(order[a], order[b], ranks.size());
+    rho.push_back(-sign * parts.biases[k]);
+    if (parts.probabilities.sigmoids.empty()) return;
+    slopes.push_back(-parts.probabilities.sigmoids[k].slope);
+    offsets.push_back(-sign * parts.probabilities.sigmoids[k].offset);
+  });
+  std::string text = sentence({"svm_type ", libsvm_type_names.at(static_cast<std::size_t>(parts.type)), "\nkernel_type ",
+                               libsvm_kernel_names.at(static_cast<std::size_t>(kernel.code)), "\n"});
+  const auto add = [&](bool wanted, std::string_view key, const auto& values) {
+    if (!wanted) return;
+    text += key;
+    for (const auto value : values) append_number(text += ' ', value);
+    text += '\n';
+  };
+  add(kernel.code == kernel_code::polynomial, "degree", list<Index>{kernel.degree});
+  add(kernel.code != kernel_code::linear, "gamma", list<double>{kernel.gamma});
+  add(kernel.code == kernel_code::polynomial || kernel.code == kernel_code::sigmoid, "coef0", list<double>{kernel.coef0});
+  add(true, "nr_class", list<Index>{ranks.size()});
+  add(true, "total_sv", list<Index>{std::accumulate(counts.begin(), counts.end(), Index{0})});
+  add(true, "rho", rho);
+  const list<double> labels = classifier ? gather(parts.classes, order) : list<double>();
+  add(classifier, "label", list<Index>(labels.begin(), labels.end()));
+  add(!slopes.empty(), "probA", slopes);
+  add(!offsets.empty(), "probB", offsets);
+  add(!parts.probabilities.density_marks.empty(), "prob_density_marks", parts.probabilities.density_marks);
+  add(classifier, "nr_sv", counts);
+  text += "SV\n";
+  for (const auto& of_class : lines) {
+    for (const std::string& line : of_class) (text += line) += '\n';
+  }
+  return text;
+}
+
+}  // namespace detail
+
+/// Writes a model for LIBSVM, with every number in full. What that format cannot hold is refused.
+template <class T, class Label>
+void save_libsvm_model(const model<T, Label>& trained, std::ostream& out, const libsvm_model_options& options = {}) {
+  detail::write_all(out, detail::libsvm_text(trained.parts(), options.zero_based));
+}
+
+/// Replaces the file atomically.
+template <class T, class Label>
+void save_libsvm_model(const model<T, Label>& trained, const std::filesystem::path& path, const libsvm_model_options& options = {}) {
+  detail::replace_file(path, detail::libsvm_text(trained.parts(), options.zero_based));
+}
+
+}  // namespace rbfsvm

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <optional>
+#include <typeinfo>
+
+#include "dot_form.hpp"
+
+namespace rbfsvm::detail {
+
+/// A functor of any type behind one interface, so that everything that uses it is compiled once.
+template <class Scalar>
+class erased_kernel {
+ public:
+  virtual ~erased_kernel() = default;
+
+  /// `x` in the storage that the functor takes, to be compared with samples that have `width` columns.
+  [[nodiscard]] virtual samples<Scalar> adapt(const samples<Scalar>& x, Index width) const = 0;
+  /// out[j] = k(a, row chosen[j] of b). Both are adapted, and sparse rows have `width` columns.
+  virtual void evaluate(const row_view<Scalar>& a, const samples<Scalar>& b, slice<int> chosen, Index width,
+                        double* out) const = 0;
+
+  /// The fast path, if there is one. The three members after this need it.
+  [[nodiscard]] virtual std::optional<dot_geometry> geometry() const = 0;
+  [[nodiscard]] virtual double sensitivity(double norm) const = 0;
+  virtual void finish(const dot_tile<float>& tile) const = 0;
+  virtual void finish(const dot_tile<double>& tile) const = 0;
+
+  /// The functor, if its type is K.
+  template <class K>
+  [[nodiscard]] const K* target() const {
+    return static_cast<const K*>(functor(typeid(K)));
+  }
+
+ private:
+  [[nodiscard]] virtual const void* functor(const std::type_info& type) const = 0;
+};
+
+template <class Scalar>
+using kernel_pointer = std::shared_ptr<const erased_kernel<Scalar>>;
+
+/// The library's closed-form kernels evaluate rows of any storage in double.
+template <class K, class Scalar>
+concept takes_any_row = has_dot_form<K> && requires(const K& k, const row_view<Scalar>& row) {
+  typename K::Scalar;
+  k.in_double(row, row);
+};
+
+/// Calls `use` with `row` as the Eigen type that functors are passed.
+template <bool Sparse, class Scalar, class Use>
+void with_eigen_row(const row_view<Scalar>& row, Index width, const Use& use) {
+  if constexpr (Sparse) {
+    const int starts[] = {0, static_cast<int>(row.size)};
+    const sparse_view<Scalar> matrix(1, width, row.size, starts, row.columns, row.values);
+    use(matrix.row(0));
+  } else {
+    use(dense_row<Scalar>(row.values, row.size));
+  }
+}
+
+/// `x` dense or sparse, as a functor or a feature map needs it.
+template <class Scalar>
+samples<Scalar> in_storage(const samples<Scalar>& x, bool sparse, Index width) {
+  if (sparse) return x.is_sparse() ? x : samples<Scalar>(x.sparse());
+  if (!x.is_sparse()) return x;
+  for (Index i = 0; i < x.rows(); ++i) {
+    const auto row = x.row(i);
+    if (row.size == 0 || row.columns[row.size - 1] < width) continue;
+    fail({"x has a value in column ", row.columns[row.size - 1], ", but this functor takes dense rows of ", width,
+          " columns; train it on sparse samples"});
+  }
+  return samples<Scalar>(x.dense(width));
+}
+
+template <class Scalar, class K, bool Sparse>
+class kernel_holder final : public erased_kernel<Scalar> {
+ public:
+  explicit kernel_holder(K kernel) : kernel_(std::move(kernel)) {}
+
+  [[nodiscard]] samples<Scalar> adapt(const samples<Scalar>& x, Index width) const override {
+    return takes_any_row<K, Scalar> ? x : in_storage(x, Sparse, width);
+  }
+
+  void evaluate(const row_view<Scalar>& a, const samples<Scalar>& b, slice<int> chosen, Index width,
+                double* out) const override {
+    if constexpr (takes_any_row<K, Scalar>) {
+      for (const int j : chosen) *out++ = kernel_.in_double(a, b.row(j));
+    } else {
+      with_eigen_row<Sparse>(a, width, [&](const auto& left) {
+        for (const int j : chosen) {
+          with_eigen_row<Sparse>(b.row(j), width, [&](const auto& right) {
+            if constexpr (requires { kernel_.in_double(left, right); }) {
+              *out++ = kernel_.in_double(left, right);
+            } else {
+              *out++ = static_cast<double>(kernel_(left, right));
+            }
+          });
+        }
+      });
+    }
+  }
+
+  [[nodiscard]] std::optional<dot_geometry> geometry() const override {
+    if constexpr (has_dot_form<K>) return kernel_.dot_form().geometry();
+    return std::nullopt;
+  }
+
+  [[nodiscard]] double sensitivity(double norm) const override {
+    if constexpr (has_dot_form<K>) return kernel_.dot_form().sensitivity(norm);
+    return 0;
+  }
+
+  void finish(const dot_tile<float>& tile) const override {
+    if constexpr (has_dot_form<K>) finish_tile(kernel_.dot_form(), tile);
+  }
+
+  void finish(const dot_tile<double>& tile) const override {
+    if constexpr (has_dot_form<K>) finish_tile(kernel_.dot_form(), tile);
+  }
+
+ private:
+  [[nodiscard]] const void* functor(const std::type_info& type) const override {
+    return type == typeid(K) ? &kernel_ : nullptr;
+  }
+
+  K kernel_;
+};
+
+/// A copy of `kernel` for samples of the matrix type X.
+template <class X, class K>
+kernel_pointer<typename X::Scalar> erase_kernel(const K& kernel) {
+  using Scalar = typename X::Scalar;
+  using stored = std::decay_t<const K>;
+  constexpr bool sparse = sparse_eigen<X> && !takes_any_row<stored, Scalar>;
+  return std::make_shared<kernel_holder<Scalar, std::remove_const_t<stored>, sparse>>(kernel);
+}
+
+}  // namespace rbfsvm::detail

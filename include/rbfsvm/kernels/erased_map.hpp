@@ -1,0 +1,154 @@
+#pragma once
+
+#include "erased_kernel.hpp"
+
+namespace rbfsvm::detail {
+
+/// The most values that one feature matrix may store: 32 GiB of doubles.
+inline constexpr Index max_feature_values = Index{1} << 32;
+
+inline void check_feature_values(Index rows, Index features) {
+  if (features <= max_feature_values / std::max<Index>(rows, 1)) return;
+  fail({rows, " rows of ", features, " features are more than the ", max_feature_values,
+        " values that one matrix may hold; transform fewer rows at a time, or use fewer features"});
+}
+
+/// Functions of x, one a column: the sum over i of coefficients(i, column) * kernel(landmark i, x).
+template <class Scalar>
+struct landmark_sum {
+  kernel_pointer<Scalar> kernel;
+  samples<Scalar> landmarks;
+  dense_matrix<double> coefficients;
+};
+
+/// A feature map of any type behind one interface.
+template <class Scalar>
+class erased_map {
+ public:
+  virtual ~erased_map() = default;
+
+  [[nodiscard]] virtual Index features() const = 0;
+  /// The features of checked samples, row after row.
+  [[nodiscard]] virtual samples<Scalar> transform(const samples<Scalar>& x, int threads) const = 0;
+  /// The size of the numbers that define it, if it tells.
+  [[nodiscard]] virtual Index bytes() const = 0;
+  /// The map as a kernel.
+  [[nodiscard]] virtual kernel_pointer<Scalar> kernel() const = 0;
+  /// transform(x) * weights without the features, if the map has such a form.
+  [[nodiscard]] virtual std::optional<landmark_sum<Scalar>> as_landmark_sum(const dense_matrix<double>& weights) const = 0;
+};
+
+template <class Scalar>
+using map_pointer = std::shared_ptr<const erased_map<Scalar>>;
+
+/// A dense feature matrix, of which `write(block, out)` fills some rows at a time.
+template <class Scalar>
+samples<Scalar> dense_features(const samples<Scalar>& x, Index features, int threads,
+                               function_ref<void(const samples<Scalar>&, strided<Scalar>)> write) {
+  check_feature_values(x.rows(), features);
+  auto z = large_matrix<dense_matrix<Scalar>>(x.rows(), features);
+  parallel_blocks(x.rows(), 192, threads, [&](Index first, Index count) {
+    write(x.middle_rows(first, count), {z.data() + first * features, features});
+  });
+  return samples<Scalar>(std::move(z));
+}
+
+template <class K, class X>
+class map_holder final : public erased_map<typename X::Scalar> {
+  using Scalar = typename X::Scalar;
+
+ public:
+  map_holder(const K& map, Index width) : kernel_(erase_kernel<X>(map)), map_(*kernel_->template target<K>()), width_(width) {
+    require_range("the feature count", static_cast<Index>(map_.features()), 1, std::numeric_limits<Index>::max());
+  }
+
+  [[nodiscard]] Index features() const override { return static_cast<Index>(map_.features()); }
+  [[nodiscard]] kernel_pointer<Scalar> kernel() const override { return kernel_; }
+
+  [[nodiscard]] Index bytes() const override {
+    if constexpr (requires { map_.bytes(); }) return static_cast<Index>(map_.bytes());
+    return 0;
+  }
+
+  [[nodiscard]] std::optional<landmark_sum<Scalar>> as_landmark_sum(const dense_matrix<double>& weights) const override {
+    if constexpr (requires { map_.as_landmark_sum(weights); }) return map_.as_landmark_sum(weights);
+    return std::nullopt;
+  }
+
+  [[nodiscard]] samples<Scalar> transform(const samples<Scalar>& x, int threads) const override {
+    if constexpr (requires { map_.features_of(x, threads); }) {
+      return map_.features_of(x, threads);
+    } else if constexpr (sparse_eigen<std::remove_cvref_t<decltype(map_.transform(std::declval<const view_of<X>&>()))>>) {
+      constexpr Index block = 1024;
+      list<samples<Scalar>> parts(divide_up(x.rows(), block));
+      parallel_blocks(x.rows(), block, threads,
+                      [&](Index first, Index count) { parts[first / block] = call(x.middle_rows(first, count)); });
+      return samples<Scalar>(stack<sparse_matrix<Scalar>>(parts, features()));
+    } else {
+      return dense_features<Scalar>(x, features(), threads, [&](const samples<Scalar>& block, strided<Scalar> out) {
+        const samples<Scalar> z = call(block);
+        std::copy_n(z.row(0).values, z.stored(), out.data);
+      });
+    }
+  }
+
+ private:
+  /// The user's `transform` on a block, checked.
+  [[nodiscard]] samples<Scalar> call(const samples<Scalar>& block) const {
+    const auto keep = [&](const auto& z) {
+      if (z.rows() != block.rows() || z.cols() != features()) {
+        fail({"transform returned ", z.rows(), " by ", z.cols(), " features for ", block.rows(), " rows, but features() is ", features()});
+      }
+      return checked_samples(z.template cast<Scalar>(), "a block of features").owned();
+    };
+    if constexpr (sparse_eigen<X>) {
+      const sparse_matrix<Scalar> x = block.sparse(std::max(width_, block.cols()));
+      return keep(map_.transform(sparse_view<Scalar>(x.rows(), x.cols(), x.nonZeros(), x.outerIndexPtr(), x.innerIndexPtr(), x.valuePtr())));
+    } else {
+      const samples<Scalar> x = in_storage(block, false, width_);
+      return keep(map_.transform(dense_view<Scalar>(x.row(0).values, x.rows(), x.cols())));
+    }
+  }
+
+  kernel_pointer<Scalar> kernel_;
+  const K& map_;
+  Index width_;
+};
+
+/// A copy of `map` for samples of the matrix type X that have `width` columns.
+template <class X, class K>
+map_pointer<typename X::Scalar> erase_map(const K& map, Index width) {
+  using Scalar = typename X::Scalar;
+  if constexpr (requires { typename K::Scalar; }) {
+    static_assert(std::same_as<typename K::Scalar, Scalar>, "a feature map and its samples must have the same scalar type");
+  }
+  return std::make_shared<map_holder<K, matrix_like<X>>>(map, width);
+}
+
+/// The kernel of one of the library's dense feature maps, on two Eigen rows.
+template <class Map, class A, class B>
+typename Map::Scalar product_of_features(const Map& map, const A& a, const B& b) {
+  const auto features = [&](const auto& sample) {
+    scratch memory;
+    std::array<int, 2> starts{};
+    const auto row = to_row(sample.template cast<typename Map::Scalar>(), memory);
+    check_width(row.sparse, row.size, map.dimension(), "the sample");
+    return map.features_of(as_samples(row, map.dimension(), starts), 1);
+  };
+  return static_cast<typename Map::Scalar>(inner_product(features(a).row(0).values, features(b).row(0).values, map.features()));
+}
+
+/// The features of x as Eigen's default, column-major matrix.
+template <class Scalar, class Map>
+Eigen::MatrixX<Scalar> column_major_features(const Map& map, const samples<Scalar>& x) {
+  check_feature_values(x.rows(), map.features());
+  auto z = large_matrix<Eigen::MatrixX<Scalar>>(x.rows(), map.features());
+  const Index block = std::clamp<Index>((Index{1} << 22) / map.features(), 1, 192);
+  parallel_blocks(x.rows(), block, 0, [&](Index first, Index count) {
+    const samples<Scalar> part = in_storage(map.features_of(x.middle_rows(first, count), 1), false, z.cols());
+    transpose<Scalar>({part.row(0).values, z.cols()}, count, z.cols(), {z.data() + first, z.rows()});
+  });
+  return z;
+}
+
+}  // namespace rbfsvm::detail

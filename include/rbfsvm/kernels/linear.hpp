@@ -1,0 +1,32 @@
+#pragma once
+
+#include "dot_form.hpp"
+
+namespace rbfsvm {
+
+/// k(a, b) = a.b
+template <real T = double>
+struct linear_kernel {
+  using Scalar = T;
+
+  template <class A, class B>
+  T operator()(const A& a, const B& b) const {
+    return static_cast<T>(in_double(a, b));
+  }
+
+  template <class A, class B>
+  [[nodiscard]] double in_double(const A& a, const B& b) const {
+    return detail::dot(a, b);
+  }
+
+  struct form {
+    [[nodiscard]] static dot_geometry geometry() { return {}; }
+    [[nodiscard]] static double sensitivity(double norm) { return norm; }
+
+    template <class V>
+    RBFSVM_INLINE void finish(V& /*value*/, const V& /*mean_norm*/) const {}
+  };
+  [[nodiscard]] form dot_form() const { return {}; }
+};
+
+}  // namespace rbfsvm

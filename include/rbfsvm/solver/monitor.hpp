@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <stop_token>
+
+#include "../concepts.hpp"
+
+namespace rbfsvm {
+
+struct training_progress {
+  Index solved = 0;    ///< problems that are finished
+  Index problems = 0;  ///< one, or one for each pair of classes
+  double gap = 0;      ///< the KKT gap of a problem that is being solved
+  double fraction = 0;  ///< a rough share of the work, from 0 to 1, that never falls
+  double seconds = 0;
+};
+
+enum class training_status { converged, cancelled, timed_out };
+
+namespace detail {
+
+/// Tells the caller how training goes, and the solvers when to stop. Several threads may share one.
+class monitor {
+ public:
+  monitor(std::function<void(const training_progress&)> progress, std::stop_token stop, double limit_seconds)
+      : progress_(std::move(progress)), stop_(std::move(stop)), limit_seconds_(limit_seconds) {}
+
+  void expect(Index problems) { state_.problems = problems; }
+
+  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+  [[nodiscard]] training_status status() const { return status_; }
+  /// Makes the other problems stop too, because one has thrown or another machine has stopped.
+  void abandon(training_status why = training_status::cancelled) { status_ = why; }
+
+  /// Whether a solver that is still at `gap` should go on.
+  bool proceed(double gap, double tolerance) {
+    if (progress_) {
+      const std::lock_guard lock(guard_);
+      state_.gap = gap;
+      widest_ = std::max(widest_, gap);
+      report(std::log(widest_ / gap) / std::log(std::max(widest_ / tolerance, 2.0)), 0.05);
+    }
+    if (stop_.stop_requested()) status_ = training_status::cancelled;
+    if (limit_seconds_ < HUGE_VAL && seconds() >= limit_seconds_) status_ = training_status::timed_out;
+    return status_ == training_status::converged;
+  }
+
+  void finished(double gap) {
+    if (!progress_) return;
+    const std::lock_guard lock(guard_);
+    state_.gap = gap;
+    report(0, ++state_.solved == state_.problems ? 0 : 0.05);
+  }
+
+ private:
+  void report(double share_of_problem, double pause_seconds) {
+    const double now = seconds();
+    if (reported_ && now < state_.seconds + pause_seconds) return;
+    reported_ = true;
+    state_.seconds = now;
+    const double done = static_cast<double>(state_.solved) + std::clamp(share_of_problem, 0.0, 0.99);
+    state_.fraction = std::max(state_.fraction, done / static_cast<double>(state_.problems));
+    progress_(state_);
+  }
+
+  std::function<void(const training_progress&)> progress_;
+  std::stop_token stop_;
+  double limit_seconds_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::atomic<training_status> status_ = training_status::converged;
+  std::mutex guard_;
+  training_progress state_;
+  double widest_ = 0;
+  bool reported_ = false;
+};
+
+/// What a solver may use.
+struct resources {
+  monitor& watch;
+  double memory_bytes;
+  int threads;
+};
+
+}  // namespace detail
+}  // namespace rbfsvm

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "map_training.hpp"
+
+namespace rbfsvm {
+
+/// A model with support vectors, turned without retraining into one with weights on `map`, which should
+/// approximate its kernel: the weights are the sum of coefficient * transform(support vector). Its size and
+/// prediction time no longer depend on the support vectors. If the model scales, build the map on scaled
+/// samples. Large coefficients magnify the map's error, so measure the `agreement`.
+template <real T, class Label, feature_map<dense_matrix<T>> Map>
+model<T, Label> compress(const model<T, Label>& original, const Map& map) {
+  const samples<T>& support = original.support_vectors();
+  auto parts = original.parts();
+  if (parts.expansion()->kernel()->template target<precomputed_kernel>() != nullptr) {
+    detail::fail({"a model on a precomputed kernel has no samples to compress"});
+  }
+  if constexpr (requires { map.dimension(); }) {
+    parts.check_sample_width(false, map.dimension(), "the feature map");
+    parts.dimension = map.dimension();
+    parts.may_be_wider = false;
+    if (parts.scaling) parts.scaling = scaler(parts.dimension, parts.scaling->columns());
+  }
+  const auto erased = detail::erase_map<dense_matrix<T>>(map, parts.dimension);
+  auto weights = detail::weights_of<T>(original.coefficients(), erased->features(), 0,
+                                       [&](Index first, Index count) { return erased->transform(support.middle_rows(first, count), 0); });
+  parts.function = detail::function_of_weights(erased, std::move(weights), parts.dimension, parts.expansion()->allowance());
+  parts.support_indices = {};
+  return model<T, Label>(std::move(parts));
+}
+
+struct model_agreement {
+  double labels = 0;  ///< the share of rows with the same prediction
+  double rms = 0;     ///< of the differences in decision values
+  double largest = 0;
+};
+
+/// How closely two models of the same problem agree on x.
+template <real T, class Label, class Other, sample_matrix X>
+model_agreement agreement(const model<T, Label>& first, const model<T, Other>& second, const X& x) {
+  const auto data = detail::checked_samples(x);
+  if (data.rows() == 0) detail::fail({"x has no rows to compare the models on"});
+  if (first.parts().classes != second.parts().classes) detail::fail({"the two models have different classes"});
+  model_agreement result;
+  for (Index start = 0; start < data.rows(); start += 4096) {
+    const auto block = data.middle_rows(start, std::min<Index>(4096, data.rows() - start));
+    const Eigen::MatrixXd a = first.decision_values(block);
+    const Eigen::MatrixXd b = second.decision_values(block);
+    for (Index i = 0; i < a.rows(); ++i) result.labels += first.parts().decide(a.data() + i, a.rows()) == second.parts().decide(b.data() + i, b.rows());
+    result.rms += (a - b).squaredNorm();
+    result.largest = std::max(result.largest, (a - b).template lpNorm<Eigen::Infinity>());
+  }
+  result.labels /= static_cast<double>(data.rows());
+  result.rms = std::sqrt(result.rms / static_cast<double>(data.rows() * std::max<Index>(first.parts().outputs(), 1)));
+  return result;
+}
+
+}  // namespace rbfsvm

@@ -1,0 +1,142 @@
+#pragma once
+
+#include "../kernels/gram.hpp"
+#include "../kernels/precomputed.hpp"
+#include "../solver/decomposition.hpp"
+#include "model.hpp"
+#include "warm_start.hpp"
+
+// Solves the problems of any SVM type on any kernel, and assembles the model.
+
+namespace rbfsvm::detail {
+
+/// One call of a training function.
+class training_run {
+ public:
+  training_run(formulation form, common_options options, Index rows, const collective& everyone)
+      : form_(std::move(form)), options_(std::move(options)), rows_(rows), everyone_(everyone),
+        threads_(thread_count(options_.threads)), watch_(options_.progress, options_.stop, options_.time_limit_seconds) {
+    require_positive("tolerance", options_.tolerance);
+    require_positive("memory_mib", options_.memory_mib);
+    if (!(options_.time_limit_seconds >= 0)) fail({"time_limit_seconds must not be negative, but is ", options_.time_limit_seconds});
+    if (options_.warm_start) check_warm_start(*options_.warm_start, form_, rows);
+    watch_.expect(form_.sizes.size());
+  }
+
+  [[nodiscard]] const formulation& form() const { return form_; }
+  [[nodiscard]] const common_options& options() const { return options_; }
+  [[nodiscard]] const collective& everyone() const { return everyone_; }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] double memory_bytes() const { return options_.memory_mib * 1024 * 1024; }
+  [[nodiscard]] const list<output>& outputs() const { return outputs_; }
+  /// Float may move a score by this much.
+  [[nodiscard]] double allowance() const { return 0.01 * form_.score_scale; }
+
+  /// Solves every problem, up to `most_at_once` side by side, with `memory_bytes` between them.
+  void solve(function_ref<solution(const problem&, const resources&)> solver, double memory_bytes, Index most_at_once) {
+    const Index count = form_.sizes.size();
+    list<int> order = indices(count);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return form_.sizes[a] > form_.sizes[b]; });
+    // A few large problems are better served by all threads each.
+    const bool side_by_side = count >= 2 * Index{threads_} || form_.sizes[order[0]] < 4096;
+    const auto at_once = static_cast<int>(side_by_side ? std::min({count, Index{threads_}, most_at_once}) : 1);
+    const resources means{watch_, memory_bytes / at_once, at_once > 1 ? 1 : threads_};
+    outputs_.resize(count);
+    parallel_for(count, at_once, [&](Index position) {
+      const int k = order[position];
+      problem task = form_.pose(k);
+      if (const auto& earlier = options_.warm_start) start_near(task, earlier->outputs[k], form_.c / earlier->c, everyone_);
+      try {
+        outputs_[k] = form_.solve(task, [&](const problem& posed) { return solver(posed, means); });
+      } catch (...) {
+        watch_.abandon();
+        throw;
+      }
+      drop_zeros(outputs_[k], task);
+      watch_.finished(outputs_[k].solved.gap / outputs_[k].margin);
+    });
+  }
+
+  /// The rows with a non-zero value, ascending, and their coefficients in each output.
+  [[nodiscard]] std::pair<list<int>, sparse_matrix<double>> support() const {
+    list<int> places(rows_, -1);
+    for (const output& out : outputs_) {
+      for (const int row : out.rows) places[row] = 0;
+    }
+    list<int> chosen;
+    for (int row = 0; row < rows_; ++row) {
+      if (places[row] < 0) continue;
+      places[row] = static_cast<int>(chosen.size());
+      chosen.push_back(row);
+    }
+    std::vector<Eigen::Triplet<double>> entries;
+    for (int k = 0; k < outputs_.size(); ++k) {
+      const output& out = outputs_[k];
+      for (Index i = 0; i < out.rows.size(); ++i) entries.emplace_back(places[out.rows[i]], k, out.solved.value[i] / out.margin);
+    }
+    sparse_matrix<double> coefficients(chosen.size(), outputs_.size());
+    coefficients.setFromTriplets(entries.begin(), entries.end());
+    return {std::move(chosen), std::move(coefficients)};
+  }
+
+  template <class Scalar>
+  fit_result<Scalar> finish(function_pointer<Scalar> function, list<int> support_indices, Index dimension, training_route route) {
+    model_parts<Scalar> parts{.type = form_.type, .function = std::move(function), .dimension = dimension,
+                              .support_indices = std::move(support_indices), .classes = form_.classes, .ranks = indices(form_.classes.size())};
+    training_report report{.status = watch_.status(), .route = route};
+    for (output& out : outputs_) {
+      parts.biases.push_back(out.bias);
+      report.gap = std::max(report.gap, out.solved.gap / out.margin);
+      report.objective += out.solved.objective() / (out.margin * out.margin);
+      report.iterations += out.solved.iterations;
+      report.kernel_evaluations += out.solved.evaluations;
+      out.solved.weights = Eigen::VectorXd();
+    }
+    report.solution = std::make_shared<dual_solution>(dual_solution{form_.type, rows_, form_.c, std::move(outputs_)});
+    report.seconds = watch_.seconds();
+    return {model<Scalar>(std::move(parts)), std::move(report)};
+  }
+
+ private:
+  static void drop_zeros(output& out, const problem& task) {
+    list<double> values;
+    for (Index i = 0; i < task.rows.size(); ++i) {
+      if (out.solved.value[i] == 0) continue;
+      out.rows.push_back(task.rows[i]);
+      values.push_back(out.solved.value[i]);
+    }
+    out.solved.value = std::move(values);
+  }
+
+  formulation form_;
+  common_options options_;
+  Index rows_;
+  const collective& everyone_;
+  int threads_;
+  monitor watch_;
+  list<output> outputs_;
+};
+
+inline void solve_on_matrix(training_run& run, const kernel_pair& matrix, double memory_bytes) {
+  run.solve([&](const problem& task, const resources& means) { return solve_exactly(task, matrix, means); }, memory_bytes, max_index);
+}
+
+template <class Scalar>
+void solve_on_kernel(training_run& run, const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, double memory_bytes) {
+  kernel_pair matrix{nullptr, matrix_in_double(kernel, x, run.threads())};
+  if (kernel->geometry()) {
+    matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL, run.threads()));
+    if (std::isinf(matrix.coarse->rounding())) matrix.coarse = nullptr;
+  }
+  solve_on_matrix(run, matrix, memory_bytes);
+}
+
+/// The model that keeps the support vectors among `x`.
+template <class Scalar>
+fit_result<Scalar> finish_with_support(training_run& run, const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index dimension, training_route route) {
+  auto [rows, coefficients] = run.support();
+  const auto function = std::make_shared<kernel_expansion<Scalar>>(kernel, x.select(rows), std::move(coefficients), run.allowance());
+  return run.finish<Scalar>(function, std::move(rows), dimension, route);
+}
+
+}  // namespace rbfsvm::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "folds.hpp"
+#include "metrics.hpp"
+
+namespace rbfsvm {
+
+struct validation_options {
+  /// More folds than rows leave one row out at a time.
+  int folds = 5;
+  std::uint64_t seed = 0;
+  rbfsvm::metric metric = metrics::accuracy();
+  /// How many folds may be fitted at once; 0 is OpenMP's default.
+  int threads = 0;
+  /// x is a Gram matrix, for `precomputed_kernel`.
+  bool precomputed = false;
+};
+
+struct validation_result {
+  /// The metric over all rows, each predicted by the model that did not see it.
+  double score = 0;
+  /// The metric within each fold, or NaN where it is not defined.
+  Eigen::VectorXd fold_scores;
+  /// What the metric was given: predictions, or decision values.
+  Eigen::VectorXd predictions;
+};
+
+namespace detail {
+
+/// Writes what `measure` needs for the held-out rows of a fold.
+template <class Model, class Fold>
+void predict_held_out(const Model& trained, const Fold& part, const metric& measure, Eigen::VectorXd& all) {
+  if (measure.on_classes && is_regressor(trained.type())) fail({"the metric ", measure.name, " is for classes; give a regressor rmse or r_squared"});
+  if (measure.on_scores && trained.biases().size() != 1) fail({"the metric ", measure.name, " needs two classes"});
+  const Eigen::VectorXd values = measure.on_scores ? Eigen::VectorXd(trained.decision_values(part.held_x))
+                                                   : Eigen::VectorXd(trained.predict(part.held_x).template cast<double>());
+  for (Index k = 0; k < part.held.size(); ++k) all[part.held[k]] = values[k];
+}
+
+}  // namespace detail
+
+/// Seeded cross-validation, stratified if the metric is on classes.
+///
+/// `fit(x, y)` gets a training fold and returns a model, or a model and its report. Build the scaler and any
+/// feature map inside it, so that they never see the held-out rows. If it takes a last argument, that is the
+/// fold's row numbers as an Eigen::VectorXi, for sample weights. It may be called on several threads at once.
+template <class Fit, sample_matrix X, class Y>
+validation_result cross_validate(const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y, const validation_options& options = {}) {
+  const detail::folded_data<X, Y> data(x, y, options, options.metric.on_classes);
+  validation_result result{0, Eigen::VectorXd(data.folds()), Eigen::VectorXd(x.rows())};
+  detail::list<detail::list<int>> held(data.folds());
+  detail::parallel_for(data.folds(), detail::threads_across(data.folds(), options.threads), [&](Index k) {
+    const auto part = data[k];
+    detail::predict_held_out(detail::model_of(part.train(fit)), part, options.metric, result.predictions);
+    held[k] = part.held;
+  });
+  result.score = options.metric(data.truth(), result.predictions);
+  for (Index k = 0; k < data.folds(); ++k) {
+    const auto truth = detail::gather(data.labels(), held[k]);
+    const auto predicted = detail::gather(result.predictions, held[k]);
+    try {
+      result.fold_scores[k] = options.metric(dense_row<double>(truth.data(), truth.size()), dense_row<double>(predicted.data(), predicted.size()));
+    } catch (const std::invalid_argument&) {
+      result.fold_scores[k] = std::numeric_limits<double>::quiet_NaN();
+    }
+  }
+  return result;
+}
+
+}  // namespace rbfsvm

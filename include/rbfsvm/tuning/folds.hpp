@@ -1,0 +1,105 @@
+#pragma once
+
+#include "../compute/random.hpp"
+#include "../svm/classification.hpp"
+
+namespace rbfsvm::detail {
+
+/// The fold of each row. Each class is dealt out evenly, if the labels are classes.
+inline list<int> deal_folds(const list<double>& labels, bool stratified, int folds, std::uint64_t seed) {
+  list<int> order = random_source(seed).choose(labels.size(), labels.size());
+  if (stratified) {
+    check_class_labels(labels);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return labels[a] < labels[b]; });
+    for (Index k = 0; k < order.size(); ++k) {
+      const auto shares_class = [&](Index other) { return other >= 0 && other < order.size() && labels[order[other]] == labels[order[k]]; };
+      if (shares_class(k - 1) || shares_class(k + 1)) continue;
+      fail({"class ", labels[order[k]], " has one row, so one fold would be trained without it; add rows of it, or remove it"});
+    }
+  }
+  list<int> fold_of(labels.size());
+  for (int k = 0; k < order.size(); ++k) fold_of[order[k]] = k % folds;
+  return fold_of;
+}
+
+/// What a callable that fits returns: a model, or a model and its report.
+template <class Fitted>
+const auto& model_of(const Fitted& fitted) {
+  if constexpr (requires { fitted.model; }) {
+    return fitted.model;
+  } else {
+    return fitted;
+  }
+}
+
+/// One fold: the rows to fit on and those held out.
+template <class Matrix, class Label>
+struct fold {
+  using Scalar = typename Matrix::Scalar;
+
+  list<int> kept;
+  list<int> held;
+  Matrix x;
+  Eigen::VectorX<Label> y;
+  samples<Scalar> held_x;
+
+  /// Holds out the rows of fold `number`, which may be none. A precomputed matrix loses their columns too.
+  fold(const samples<Scalar>& all, const list<double>& labels, const list<int>& fold_of, int number, bool precomputed) {
+    for (int i = 0; i < labels.size(); ++i) (fold_of[i] == number ? held : kept).push_back(i);
+    if (precomputed) gram_row_numbers(all);
+    const auto rows_of = [&](const list<int>& rows) {
+      if (!precomputed) return all.select(rows);
+      dense_matrix<Scalar> part(rows.size(), kept.size());
+      for (Index i = 0; i < rows.size(); ++i) {
+        for (Index j = 0; j < kept.size(); ++j) part(i, j) = all.row(rows[i]).values[kept[j]];
+      }
+      return samples<Scalar>(std::move(part));
+    };
+    x = to_matrix<Matrix>(rows_of(kept));
+    y = dense_row<double>(gather(labels, kept).data(), kept.size()).template cast<Label>();
+    held_x = rows_of(held);
+  }
+
+  /// Calls `fit(x, y, extra...)`, with the numbers of the rows as a last argument if it takes them.
+  template <class Fit, class... Extra>
+  auto train(const Fit& fit, const Extra&... extra) const {
+    if constexpr (std::invocable<const Fit&, const Matrix&, const Eigen::VectorX<Label>&, const Extra&...>) {
+      return fit(x, y, extra...);
+    } else {
+      return fit(x, y, extra..., Eigen::VectorXi(Eigen::Map<const Eigen::VectorXi>(kept.data(), kept.size())));
+    }
+  }
+};
+
+/// Checked data, dealt into folds.
+template <class X, class Y>
+class folded_data {
+ public:
+  template <class Options>
+  folded_data(const X& x, const Eigen::DenseBase<Y>& y, const Options& options, bool stratified)
+      : x_(checked_samples(x)), labels_(to_labels(y, x.rows())), precomputed_(options.precomputed),
+        folds_(static_cast<int>(std::min<Index>(require_range("folds", options.folds, 2, max_index), x.rows()))) {
+    if (x.rows() < 2) fail({"x has ", x.rows(), " rows, too few to cross-validate"});
+    fold_of_ = deal_folds(labels_, stratified, folds_, options.seed);
+  }
+
+  [[nodiscard]] int folds() const { return folds_; }
+  [[nodiscard]] const list<double>& labels() const { return labels_; }
+  [[nodiscard]] dense_row<double> truth() const { return {labels_.data(), labels_.size()}; }
+  [[nodiscard]] fold<matrix_like<X>, typename Y::Scalar> operator[](Index number) const {
+    return {x_, labels_, fold_of_, static_cast<int>(number), precomputed_};
+  }
+  [[nodiscard]] auto whole() const { return (*this)[-1]; }
+
+ private:
+  samples<typename X::Scalar> x_;
+  list<double> labels_;
+  bool precomputed_;
+  int folds_;
+  list<int> fold_of_;
+};
+
+/// Threads for `fits` independent fits. If they are too few to keep all threads busy, each gets them all.
+inline int threads_across(Index fits, int requested) { return fits >= 2 * Index{thread_count(requested)} ? requested : 1; }
+
+}  // namespace rbfsvm::detail
