@@ -83,43 +83,6 @@ list<column_total> column_totals(const samples<T>& x) {
   return totals;
 }
 
-struct column_spread {
-  int column = 0;
-  Index nonzeros = 0;
-  double mean = 0;
-  double variance = 0;  ///< exactly 0 for a constant column
-  double least = HUGE_VAL;
-  double most = -HUGE_VAL;
-};
-
-/// The spread of each column that has a non-zero, by ascending column. Absent values count as 0.
-template <class T>
-list<column_spread> column_spreads(const samples<T>& x) {
-  const auto rows = static_cast<double>(x.rows());
-  list<column_spread> spreads;
-  column_numbers numbers;
-  for (const column_total& total : column_totals(x)) {
-    numbers.add(total.column);
-    spreads.push_back({.column = total.column, .nonzeros = total.nonzeros, .mean = total.sum / rows});
-  }
-  const auto include = [](column_spread& spread, double value, double times) {
-    spread.variance += times * (value - spread.mean) * (value - spread.mean);
-    spread.least = std::min(spread.least, value);
-    spread.most = std::max(spread.most, value);
-  };
-  for (Index i = 0; i < x.rows(); ++i) {
-    const auto row = x.row(i);
-    for (Index k = 0; k < row.size; ++k) {
-      if (row.values[k] != 0) include(spreads[numbers.find(row.column(k))], static_cast<double>(row.values[k]), 1);
-    }
-  }
-  for (column_spread& spread : spreads) {
-    if (spread.nonzeros < x.rows()) include(spread, 0, static_cast<double>(x.rows() - spread.nonzeros));
-    spread.variance = spread.least < spread.most ? spread.variance / rows : 0;
-  }
-  return spreads;
-}
-
 /// A point from which samples are measured, stored by its non-zeros.
 struct origin {
   list<int> columns;

@@ -96,10 +96,12 @@ inline void check_width(bool sparse, Index width, Index expected, std::string_vi
   fail({name, " has ", width, " columns, but ", expected, " are expected; pass one sample a row"});
 }
 
-/// `x` as the Eigen type `Matrix`, which is dense or sparse.
+/// `x` as the type `Matrix`.
 template <class Matrix, class T>
 Matrix to_matrix(const samples<T>& x) {
-  if constexpr (sparse_eigen<Matrix>) {
+  if constexpr (std::same_as<Matrix, samples<T>>) {
+    return x;
+  } else if constexpr (sparse_eigen<Matrix>) {
     return x.sparse();
   } else {
     return x.dense();
@@ -108,8 +110,8 @@ Matrix to_matrix(const samples<T>& x) {
 
 /// The library's own layout with the scalar and the storage of X.
 template <class X>
-using matrix_like =
-    std::conditional_t<sparse_eigen<X>, sparse_matrix<typename X::Scalar>, dense_matrix<typename X::Scalar>>;
+using matrix_like = std::conditional_t<std::same_as<X, samples<typename X::Scalar>>, X,
+    std::conditional_t<sparse_eigen<X>, sparse_matrix<typename X::Scalar>, dense_matrix<typename X::Scalar>>>;
 
 /// Memory for the work on one sample. It lies on the stack, and only what does not fit is allocated.
 class scratch {

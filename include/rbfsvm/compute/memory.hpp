@@ -143,6 +143,13 @@ inline list<int> indices(Index count) {
   return result;
 }
 
+/// Up to `most` evenly spaced numbers below `total`.
+inline list<int> spread_over(Index total, Index most) {
+  list<int> result(std::min(total, most));
+  for (Index k = 0; k < result.size(); ++k) result[k] = static_cast<int>(k * total / result.size());
+  return result;
+}
+
 /// items[chosen[0]], items[chosen[1]], ...
 template <class Items>
 auto gather(const Items& items, slice<int> chosen) {

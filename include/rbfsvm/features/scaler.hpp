@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../compute/columns.hpp"
+#include "../compute/column_summary.hpp"
 
 namespace rbfsvm {
 
@@ -35,7 +35,11 @@ class scaler {
   /// Mean 0 and variance 1.
   template <sample_matrix X>
   static scaler standard(const X& x) {
-    return fitted(detail::checked_samples(x), [](const detail::column_spread& spread) {
+    return standard(column_summary::of(x));
+  }
+
+  static scaler standard(const column_summary& x) {
+    return fitted(x, [](const detail::column_spread& spread) {
       return column_scale{spread.column, spread.mean, 1 / std::sqrt(spread.variance), 0};
     });
   }
@@ -43,8 +47,12 @@ class scaler {
   /// Each column's range becomes [lower, upper].
   template <sample_matrix X>
   static scaler min_max(const X& x, double lower = -1, double upper = 1) {
+    return min_max(column_summary::of(x), lower, upper);
+  }
+
+  static scaler min_max(const column_summary& x, double lower = -1, double upper = 1) {
     detail::require_positive("upper - lower", upper - lower);
-    return fitted(detail::checked_samples(x), [&](const detail::column_spread& spread) {
+    return fitted(x, [&](const detail::column_spread& spread) {
       return column_scale{spread.column, spread.least, (upper - lower) / (spread.most - spread.least), lower};
     });
   }
@@ -87,17 +95,19 @@ class scaler {
   }
 
  private:
-  template <class T, class Rule>
-  static scaler fitted(const samples<T>& x, const Rule& rule) {
-    if (x.rows() == 0) detail::fail({"x has no rows to fit a scaler to"});
-    const bool keep_zeros = x.is_sparse() && 4 * x.stored() < x.rows() * x.cols();
+  template <class Rule>
+  static scaler fitted(const column_summary& x, const Rule& rule) {
+    if (x.rows == 0) detail::fail({"x has no rows to fit a scaler to"});
+    Index nonzeros = 0;
+    for (const auto& spread : x.spreads) nonzeros += spread.nonzeros;
+    const bool keep_zeros = x.sparse && 4 * nonzeros / x.rows < x.cols;
     std::vector<column_scale> columns;
-    for (const auto& spread : detail::column_spreads(x)) {
+    for (const auto& spread : x.spreads) {
       if (spread.variance == 0) continue;
       columns.push_back(rule(spread));
-      if (keep_zeros && 2 * spread.nonzeros < x.rows()) columns.back().from = columns.back().to = 0;
+      if (keep_zeros && 2 * spread.nonzeros < x.rows) columns.back().from = columns.back().to = 0;
     }
-    return {x.cols(), std::move(columns)};
+    return {x.cols, std::move(columns)};
   }
 
   template <class T>

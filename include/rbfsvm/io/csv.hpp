@@ -50,13 +50,17 @@ csv_block<T> parse_csv(const text_block& block, std::string_view name, const csv
   return result;
 }
 
-template <class T>
-csv_layout read_csv_blocks(std::istream& in, const std::string& name, const csv_options& options, label_book& book, block_visitor<T> use) {
-  line_blocks blocks(in, name, true);
+inline csv_layout read_layout(line_blocks& blocks, const csv_options& options) {
   text_block first = blocks.next();
   // Wide rows need more text to show the layout.
   for (text_block more; std::count(first.text.begin(), first.text.end(), '\n') < 50 && !(more = blocks.next()).text.empty();) first.text += more.text;
-  csv_layout layout(first, name, options);
+  return {first, blocks.name(), options};
+}
+
+template <class T>
+csv_layout read_csv_blocks(std::istream& in, const std::string& name, const csv_options& options, label_book& book, block_visitor<T> use) {
+  line_blocks blocks(in, name, true);
+  csv_layout layout = read_layout(blocks, options);
   blocks.parse_all(std::move(layout.body), [&](const text_block& block) { return parse_csv<T>(block, name, layout); },
                    [&](const csv_block<T>& block) { use(block.x, book.numbers(block.labels, name)); });
   return layout;
@@ -72,9 +76,7 @@ dataset<dense_matrix<T>> read_csv(std::istream& in, const csv_options& options =
   auto data = detail::collect<dense_matrix<T>>(name, book, 0, [&](detail::block_visitor<T> use) {
     layout = detail::read_csv_blocks<T>(in, name, options, book, use);
   });
-  for (const Index j : layout->features) {
-    if (!layout->names.empty()) data.feature_names.push_back(layout->name(j));
-  }
+  data.feature_names = layout->feature_names();
   data.label_column = layout->label;
   return data;
 }

@@ -23,11 +23,13 @@ struct csv_options {
   /// By default, a first row of names is a header.
   std::optional<bool> header = {};
   label_kind labels = label_kind::automatic;
-  /// The last three are for a test file, from the training file. Labels get the same numbers. A file with just
+  /// The rest are for a test file, from the training file. Labels get the same numbers. A file with just
   /// `features` columns has no labels. Columns are matched by name if both files have a header.
   std::vector<std::string> label_names = {};
   Index features = 0;
   std::vector<std::string> feature_names = {};
+  /// Where the label is if nothing in this file says so.
+  std::optional<Index> usual_label_column = {};
 };
 
 namespace detail {
@@ -68,6 +70,8 @@ class csv_layout {
     return sentence({"column ", column + 1, column < std::ssize(names) ? " (" + quote(name(column)) + ")" : ""});
   }
   [[nodiscard]] const std::string& name(Index column) const { return names[static_cast<std::size_t>(column)]; }
+
+  [[nodiscard]] std::vector<std::string> feature_names() const { return names.empty() ? names : gather(slice<std::string>(names), list<int>(features.begin(), features.end())); }
 
  private:
   /// The separator under which the most rows are mostly numbers. The comma comes late, because it is also a
@@ -180,7 +184,8 @@ class csv_layout {
       features.push_back(*column);
       others.erase(column);
     }
-    if (!others.empty() && (by_name || others.size() != options.features)) label = find_label(options, others);
+    const bool unlabelled = options.labels == label_kind::none || others.size() == (by_name ? 0 : options.features);
+    if (!unlabelled) label = find_label(options, others);
     if (!by_name) {
       features = others;
       std::erase(features, label);
@@ -221,6 +226,7 @@ class csv_layout {
     list<Index> found = where([&](Index j) { return !names.empty() && is_label_name(name(j)); });
     if (found.empty()) found = where([&](Index j) { return numeric_[j] == 0; });
     if (found.empty()) found = where([&](Index j) { return column_named("y") == j && !column_named("x"); });
+    if (found.empty()) found = where([&](Index j) { return options.usual_label_column == j; });
     const bool last_will_do = options.labels == label_kind::numbers || columns.size() == 1 || looks_like_classes(columns.back());
     if (found.empty() && !last_will_do) {
       found = where([&](Index j) { return looks_like_classes(j) && varies(j); });

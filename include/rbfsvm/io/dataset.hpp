@@ -25,6 +25,7 @@ enum class label_kind {
   classes,    ///< the same, and the labels are known to be classes
   numbers,    ///< measurements
   text,       ///< names exactly as they stand, also those that look like numbers or differ only in case
+  none,       ///< a CSV file has no column of labels
 };
 
 namespace detail {

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "../compute/column_summary.hpp"
 #include "../compute/vector_math.hpp"
 #include "dot_form.hpp"
 
@@ -24,10 +25,13 @@ class rbf_kernel {
   /// over the columns, so that shifting a column changes nothing. Identical rows give 1.
   template <sample_matrix X>
   static rbf_kernel from_data(const X& x) {
-    const auto data = detail::checked_samples(x);
-    if (data.rows() == 0) detail::fail({"x has no rows, so gamma cannot be taken from it"});
+    return from_data(column_summary::of(x));
+  }
+
+  static rbf_kernel from_data(const column_summary& columns) {
+    if (columns.rows == 0) detail::fail({"x has no rows, so gamma cannot be taken from it"});
     double variance = 0;
-    for (const auto& column : detail::column_spreads(data)) variance += column.variance;
+    for (const auto& column : columns.spreads) variance += column.variance;
     return {variance > 0 ? 1 / variance : 1, "the variance of x"};
   }
 

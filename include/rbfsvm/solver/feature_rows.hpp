@@ -57,14 +57,12 @@ void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const d
 template <class Scalar>
 class feature_rows {
  public:
-  /// Receives the features of the rows from position `first` on.
-  using visitor = function_ref<void(Index first, slice<row_view<Scalar>> features)>;
+  /// Receives the features of some rows, and their places in the list.
+  using visitor = function_ref<void(slice<int> places, slice<row_view<Scalar>> features)>;
 
   virtual ~feature_rows() = default;
 
   [[nodiscard]] virtual Index features() const = 0;
-  /// The mean number of stored values in a row.
-  [[nodiscard]] virtual double fill() const = 0;
   /// How many rows can be visited again and again at little cost.
   [[nodiscard]] virtual Index capacity() const = 0;
   /// Says which rows those should be.
@@ -74,7 +72,11 @@ class feature_rows {
 
   /// out[k] = (row rows[k]) . w
   virtual void multiply(slice<int> rows, const double* w, double* out, int threads) {
-    visit(rows, threads, [&](Index first, slice<row_view<Scalar>> z) { multiply_rows(z, w, out + first, threads); });
+    visit(rows, threads, [&](slice<int> places, slice<row_view<Scalar>> z) {
+      list<double> scores(z.size());
+      multiply_rows(z, w, scores.data(), threads);
+      for (Index k = 0; k < z.size(); ++k) out[places[k]] = scores[k];
+    });
   }
 
  protected:
@@ -88,15 +90,15 @@ class stored_features final : public feature_rows<Scalar> {
   explicit stored_features(samples<Scalar> z) : z_(std::move(z)) {}
 
   [[nodiscard]] Index features() const override { return z_.cols(); }
-  [[nodiscard]] double fill() const override { return static_cast<double>(z_.stored()) / static_cast<double>(std::max<Index>(z_.rows(), 1)); }
   [[nodiscard]] Index capacity() const override { return max_index; }
 
   void visit(slice<int> rows, int /*threads*/, typename feature_rows<Scalar>::visitor use) override {
-    list<row_view<Scalar>> views;
     for (Index first = 0; first < rows.size(); first += this->visit_size) {
-      views.clear();
-      for (const int i : rows.part(first, this->visit_size)) views.push_back(z_.row(i));
-      use(first, views);
+      list<int> places(std::min(this->visit_size, rows.size() - first));
+      std::iota(places.begin(), places.end(), static_cast<int>(first));
+      list<row_view<Scalar>> views(places.size());
+      for (Index k = 0; k < places.size(); ++k) views[k] = z_.row(rows[first + k]);
+      use(places, views);
     }
   }
 

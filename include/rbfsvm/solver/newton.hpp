@@ -101,8 +101,8 @@ class newton_solver {
       changes.push_back(change);
       sum_[size_ - max_groups + v_.group_of(i)] += change;
     }
-    z_.visit(rows, means_.threads, [&](Index first, slice<row_view<Scalar>> z) {
-      add_rows(sum_.data(), z_.features(), z, &changes[first], means_.threads);
+    z_.visit(rows, means_.threads, [&](slice<int> places, slice<row_view<Scalar>> z) {
+      add_rows(sum_.data(), z_.features(), z, gather(changes, places).data(), means_.threads);
     });
     evaluations_ += rows.size();
   }
@@ -194,5 +194,10 @@ class newton_solver {
   Index curved_count_ = 0;
   Index evaluations_ = 0;
 };
+
+template <class Scalar>
+solution solve_by_newton(const problem& task, feature_rows<Scalar>& z, bool factorise, const resources& means, const collective& everyone) {
+ return newton_solver<Scalar>(task, z, factorise, means, everyone).solve();
+}
 
 }  // namespace rbfsvm::detail

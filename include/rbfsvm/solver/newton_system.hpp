@@ -56,10 +56,11 @@ class newton_system {
       double trace = 0;
       for (Index i = 0; i < size_; ++i) trace += factor_[i][i];
       for (Index i = 0; i < size_; ++i) factor_[i][i] += identity[i] / s + ridge * trace;
-      if (cholesky(factor_, threads_)) break;
+      if (everyone_.most(cholesky(factor_, threads_) ? 0 : 1) == 0) break;
       if (ridge > 1) fail<convergence_error>({"the features overflow in Newton's equations; scale them"});
     }
     cholesky_solve(factor_, r.data());
+    everyone_.share(r.data(), size_);  // processors of different widths round differently
     return r / s;
   }
 
@@ -68,16 +69,17 @@ class newton_system {
 
   void add_to_gram(const list<int>& chosen, double sign) {
     Index filled = 0;
-    z_.visit(gather(task_.rows, chosen), threads_, [&](Index first, slice<row_view<Scalar>> rows) {
+    const auto flush = [&] { add_gram<double>(gram_.view(), sign, batch_.view(), std::exchange(filled, 0), size_, threads_); };
+    z_.visit(gather(task_.rows, chosen), threads_, [&](slice<int> places, slice<row_view<Scalar>> rows) {
       for (Index k = 0; k < rows.size(); ++k) {
         double* line = batch_[filled++];
         std::fill_n(line, size_, 0.0);
         add_row(line, 1, rows[k]);
-        line[size_ - max_groups + task_.start.group_of(chosen[first + k])] = 1;
-        if (filled < batch_rows && first + k + 1 < chosen.size()) continue;
-        add_gram<double>(gram_.view(), sign, batch_.view(), std::exchange(filled, 0), size_, threads_);
+        line[size_ - max_groups + task_.start.group_of(chosen[places[k]])] = 1;
+        if (filled == batch_rows) flush();
       }
     });
+    flush();
     evaluations_ += chosen.size();
   }
 
@@ -85,11 +87,11 @@ class newton_system {
   Eigen::VectorXd apply_gram(const list<int>& rows, const Eigen::VectorXd& x) {
     Eigen::VectorXd result = Eigen::VectorXd::Zero(size_);
     list<double> scores;
-    z_.visit(rows, threads_, [&](Index first, slice<row_view<Scalar>> z) {
+    z_.visit(rows, threads_, [&](slice<int> places, slice<row_view<Scalar>> z) {
       scores.resize(z.size());
       multiply_rows(z, x.data(), scores.data(), threads_);
       for (Index k = 0; k < z.size(); ++k) {
-        const Index bias = size_ - max_groups + task_.start.group_of(curved_[first + k]);
+        const Index bias = size_ - max_groups + task_.start.group_of(curved_[places[k]]);
         result[bias] += scores[k] += x[bias];
       }
       add_rows(result.data(), z_.features(), z, scores.data(), threads_);

@@ -118,8 +118,11 @@ struct solution {
 class collective {
  public:
   virtual ~collective() = default;
+  [[nodiscard]] virtual bool alone() const { return true; }
   virtual void sum(double* /*values*/, Index /*count*/) const {}
   virtual void largest(double* /*values*/, Index /*count*/) const {}
+  /// Gives every machine the first one's values.
+  virtual void share(double* /*values*/, Index /*count*/) const {}
   /// The values of every machine, one list after another.
   [[nodiscard]] virtual list<double> joined(list<double> values) const { return values; }
 

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "map_training.hpp"
+#include "../kernels/precomputed.hpp"
+#include "model.hpp"
+#include "weights.hpp"
 
 namespace rbfsvm {
 

@@ -41,7 +41,7 @@ class kernel_expansion final : public decision_function<Scalar> {
     coefficients_.swap(coefficients);
     const auto geometry = kernel_->geometry();
     if (!geometry) return;
-    if (sizeof(Scalar) == 4 && geometry->radial && support_.rows() > 0) {
+    if (sizeof(Scalar) == 4 && geometry->radial && support_.rows() > 0 && allowance > 0) {
       coarse_ = prepare<float>(HUGE_VAL);
       if (float_is_enough()) return;
       coarse_ = {};
@@ -116,9 +116,7 @@ class kernel_expansion final : public decision_function<Scalar> {
     const double weight = (Eigen::RowVectorXd::Ones(support_.rows()) * coefficients_.cwiseAbs()).maxCoeff();
     if (rounding * weight <= allowance_) return true;
     if (!(rounding < 1e-3)) return false;
-    list<int> probes(std::min(panel_width, support_.rows()));
-    for (Index k = 0; k < probes.size(); ++k) probes[k] = static_cast<int>(k * support_.rows() / probes.size());
-    const samples<Scalar> x = support_.select(probes);
+    const samples<Scalar> x = support_.select(spread_over(support_.rows(), panel_width));
     dense_matrix<double> difference = dense_matrix<double>::Zero(coefficients_.cols(), panel_width);
     add_scores(coarse_.reference, x, {difference.data(), panel_width});
     difference = -difference;

@@ -1,124 +1,119 @@
 #pragma once
 
 #include "../solver/newton.hpp"
+#include "recomputed_features.hpp"
 #include "training.hpp"
 
-// Training on a feature map: the choice of route, and the model's weights.
+// Training on a feature map: the choice of route, and where the features live.
 
 namespace rbfsvm::detail {
 
-/// The function with these weights, in the cheapest form that the map has.
-template <class Scalar>
-function_pointer<Scalar> function_of_weights(const map_pointer<Scalar>& map, dense_matrix<double> weights, Index dimension, double allowance) {
-  const auto sum = map->as_landmark_sum(weights);
-  if (!sum) return std::make_shared<weighted_features<Scalar>>(map, std::move(weights), dimension);
-  sparse_matrix<double> coefficients(sum->coefficients.rows(), sum->coefficients.cols());
-  coefficients.reserve(sum->coefficients.size());
-  for (Index i = 0; i < coefficients.rows(); ++i) {
-    coefficients.startVec(i);
-    for (Index k = 0; k < coefficients.cols(); ++k) coefficients.insertBack(i, k) = sum->coefficients(i, k);
+/// The size of a map's features, estimated from a few rows.
+struct feature_size {
+  Index features = 0;
+  double fill = 0;  ///< stored values in a row
+  double row_bytes = 0;
+  bool factorise = false;
+
+  template <class Scalar>
+  feature_size(const erased_map<Scalar>& map, const sample_stream<Scalar>& x, const training_run& run) : features(map.features()) {
+    if (x.rows() > 0) {
+      const samples<Scalar> z = map.transform(x.first_rows(), 1);
+      fill = static_cast<double>(z.stored()) / static_cast<double>(z.rows());
+      row_bytes = static_cast<double>(z.bytes()) / static_cast<double>(z.rows());
+    }
+    fill = run.everyone().most(fill);
+    row_bytes = std::max(row_bytes, 8.0);
+    factorise = suits_factorisation(features, fill, -run.everyone().most(-run.memory_bytes()));
   }
-  coefficients.finalize();
-  return std::make_shared<kernel_expansion<Scalar>>(sum->kernel, sum->landmarks, std::move(coefficients), allowance);
-}
 
-/// Z' coefficients, where `features_of(first, count)` gives rows of Z.
-template <class Scalar>
-dense_matrix<double> weights_of(const sparse_matrix<double>& coefficients, Index features, int threads,
-                                function_ref<samples<Scalar>(Index, Index)> features_of) {
-  check_feature_values(coefficients.cols(), features);
-  Eigen::MatrixXd weights = Eigen::MatrixXd::Zero(features, coefficients.cols());
-  const Index block = std::clamp<Index>((Index{1} << 22) / features, 64, 4096);
-  for (Index first = 0; first < coefficients.rows(); first += block) {
-    const Index count = std::min(block, coefficients.rows() - first);
-    const samples<Scalar> z = features_of(first, count);
-    const Eigen::SparseMatrix<double> by_output = coefficients.middleRows(first, count);
-    parallel_for(weights.cols(), threads, [&](Index k) {
-      for (Eigen::SparseMatrix<double>::InnerIterator entry(by_output, k); entry; ++entry) add_row(&weights(0, k), entry.value(), z.row(entry.row()));
-    });
-  }
-  return weights;
-}
+  /// For the equations of one problem.
+  [[nodiscard]] double solver_bytes() const { return 16 * static_cast<double>(features) * (factorise ? static_cast<double>(features) + 256 : 8); }
 
-/// Expected work in multiply-adds. The constants are fitted to timings.
-struct route_costs {
-  double exact = 0;
-  double newton = 0;
-
-  route_costs(const list<Index>& sizes, double entry_cost, double features, double fill, bool factorise) {
+  /// Whether the exact solver, at this cost for a kernel entry, should beat Newton's method. Costs are in
+  /// multiply-adds, with factors fitted to timings.
+  [[nodiscard]] bool favours_exact(const list<Index>& sizes, double entry_cost) const {
+    const auto d = static_cast<double>(features);
+    double saving = 0;
     for (const Index size : sizes) {
       const auto n = static_cast<double>(size);
-      exact += n * std::min(n, 0.6 * n + 600) * entry_cost;
-      newton += factorise ? 15 * features * features * features + 2 * n * features * features + 300 * n * fill : 2e4 * n * fill;
+      saving += factorise ? 15 * d * d * d + n * d * d + 300 * n * fill : 2e4 * n * fill;
+      saving -= n * std::min(n, 0.6 * n + 600) * entry_cost;
     }
+    return saving > 0;
   }
 };
 
+/// Solves every problem by Newton's method. The features are computed once for all of them if they fit.
 template <class Scalar>
-void solve_on_features(training_run& run, feature_rows<Scalar>& z, bool factorise, double memory_bytes, bool side_by_side) {
-  const double each = factorise ? 16 * std::pow(static_cast<double>(z.features()), 2) : 1;
-  run.solve([&](const problem& task, const resources& means) { return newton_solver<Scalar>(task, z, factorise, means, run.everyone()).solve(); },
-            memory_bytes, side_by_side ? static_cast<Index>(std::clamp(memory_bytes / each, 1.0, 4096.0)) : 1);
-}
-
-inline dense_matrix<double> newton_weights(const training_run& run, Index features) {
-  dense_matrix<double> weights(features, run.outputs().size());
+dense_matrix<double> newton_weights(training_run& run, const map_pointer<Scalar>& map, const sample_stream<Scalar>& x, const feature_size& size) {
+  const double spare = run.memory_bytes() - size.row_bytes * static_cast<double>(x.rows());
+  const auto* in_memory = dynamic_cast<const samples_in_memory<Scalar>*>(&x);
+  std::unique_ptr<feature_rows<Scalar>> z;
+  Index at_once = 1;
+  if (in_memory != nullptr && spare >= size.solver_bytes() && size.fill * static_cast<double>(x.rows()) < 1.5e9) {
+    z = std::make_unique<stored_features<Scalar>>(map->transform(in_memory->all(), run.threads()));
+    if (run.everyone().alone()) at_once = static_cast<Index>(std::min(spare / size.solver_bytes(), 4096.0));
+  } else {
+    z = std::make_unique<recomputed_features<Scalar>>(map, x, size.row_bytes, std::max(run.memory_bytes() - size.solver_bytes(), 0.0));
+  }
+  run.solve([&](const problem& task, const resources& means) { return solve_by_newton(task, *z, size.factorise, means, run.everyone()); }, 0, at_once);
+  dense_matrix<double> weights(size.features, run.outputs().size());
   for (Index k = 0; k < weights.cols(); ++k) weights.col(k) = run.outputs()[k].solved.weights / run.outputs()[k].margin;
   return weights;
 }
 
 template <class Scalar>
-fit_result<Scalar> train_on_map(training_run& run, const map_pointer<Scalar>& map, const samples<Scalar>& x) {
+fit_result<Scalar> finish_with_weights(training_run& run, const map_pointer<Scalar>& map, dense_matrix<double> weights, Index dimension, training_route route) {
+  return run.finish<Scalar>(function_of_weights(map, std::move(weights), dimension, run.allowance()), {}, dimension, route);
+}
+
+template <class Scalar>
+fit_result<Scalar> train_on_stream(training_run& run, const map_pointer<Scalar>& map, const sample_stream<Scalar>& x, Index dimension) {
+  return finish_with_weights(run, map, newton_weights(run, map, x, feature_size(*map, x, run)), dimension, training_route::features);
+}
+
+template <class Scalar>
+fit_result<Scalar> train_on_map(training_run& run, const map_pointer<Scalar>& map, const samples<Scalar>& x, Index dimension) {
   const bool closed_form = map->kernel()->geometry().has_value();
-  const auto features = static_cast<double>(map->features());
   const auto rows = static_cast<double>(x.rows());
-  const double budget = run.memory_bytes();
+  const samples_in_memory<Scalar> stream(x);
   training_route route = run.options().route;
-  if (route == training_route::automatic && closed_form && features > 1e7) route = training_route::exact;
-
-  double fill = features;
-  double row_bytes = features * sizeof(Scalar);
-  if (!closed_form || route != training_route::exact) {
-    list<int> probes(std::min<Index>(x.rows(), 16));
-    for (Index k = 0; k < probes.size(); ++k) probes[k] = static_cast<int>(k * x.rows() / probes.size());
-    const samples<Scalar> z = map->transform(x.select(probes), 1);
-    fill = static_cast<double>(z.stored()) / static_cast<double>(z.rows());
-    row_bytes = static_cast<double>(z.bytes()) / static_cast<double>(z.rows());
-  }
-  const bool factorise = suits_factorisation(map->features(), fill, budget);
+  if (route == training_route::automatic && closed_form && map->features() > 2'000'000) route = training_route::exact;
+  std::optional<feature_size> size;
+  if (!closed_form || route != training_route::exact) size.emplace(*map, stream, run);
+  // The exact solver holds explicit features five times over: as they are, in both precisions, and packed.
+  const double exact_bytes = closed_form ? 0 : 5 * rows * size->row_bytes;
   if (route == training_route::automatic) {
-    const double entry_cost = closed_form ? 60 + 2 * static_cast<double>(x.stored()) / rows : fill;
-    const route_costs costs(run.form().sizes, entry_cost, features, fill, factorise);
-    const bool fits = closed_form || 5 * rows * row_bytes <= budget;
-    route = fits && costs.exact < costs.newton ? training_route::exact : training_route::features;
+    const double entry_cost = closed_form ? 60 + 2 * static_cast<double>(x.stored()) / rows : size->fill;
+    const bool exact = exact_bytes <= run.memory_bytes() && size->favours_exact(run.form().sizes, entry_cost);
+    route = exact ? training_route::exact : training_route::features;
   }
 
+  dense_matrix<double> weights;
   samples<Scalar> z;
-  if (route == training_route::exact && closed_form) {
-    solve_on_kernel(run, map->kernel(), x, budget);
+  if (route == training_route::features) {
+    weights = newton_weights(run, map, stream, *size);
+  } else if (closed_form) {
+    solve_on_kernel(run, map->kernel(), x, run.memory_bytes());
   } else {
+    if (exact_bytes > run.memory_bytes()) fail({"the exact route needs a memory_mib of ", std::ceil(exact_bytes / 0x1p20), " for these features; raise it, or leave route automatic"});
     z = map->transform(x, run.threads());
-    const double left = std::max(budget - static_cast<double>(z.bytes()), 0.0);
-    if (route == training_route::exact) {
-      solve_on_kernel(run, erase_kernel<samples<Scalar>>(linear_kernel<Scalar>()), z, left / 2);
-    } else {
-      stored_features<Scalar> stored(z);
-      solve_on_features<Scalar>(run, stored, factorise, left, true);
-    }
+    solve_on_kernel(run, erase_kernel<samples<Scalar>>(linear_kernel<Scalar>()), z, run.memory_bytes() - exact_bytes);
   }
 
-  const auto [support, coefficients] = run.support();
-  const double support_bytes = static_cast<double>(x.bytes()) * static_cast<double>(support.size()) / rows + 8.0 * static_cast<double>(coefficients.nonZeros());
-  if (closed_form && support_bytes < 8 * features * static_cast<double>(coefficients.cols())) {
-    return finish_with_support(run, map->kernel(), x, x.cols(), route);
+  const auto support = run.support();
+  const double support_bytes = static_cast<double>(x.bytes()) * static_cast<double>(support.first.size()) / rows + 8 * static_cast<double>(support.second.nonZeros());
+  if (closed_form && support_bytes < 8 * static_cast<double>(map->features()) * static_cast<double>(support.second.cols())) {
+    return finish_with_support(run, map->kernel(), x, dimension, route);
   }
-  dense_matrix<double> weights = route == training_route::features
-      ? newton_weights(run, map->features())
-      : weights_of<Scalar>(coefficients, map->features(), run.threads(), [&, &support = support](Index first, Index count) {
-          const slice<int> chosen = slice<int>(support).part(first, count);
-          return closed_form ? map->transform(x.select(chosen), run.threads()) : z.select(chosen);
-        });
-  return run.finish<Scalar>(function_of_weights(map, std::move(weights), x.cols(), run.allowance()), {}, x.cols(), route);
+  if (route == training_route::exact) {
+    weights = weights_of<Scalar>(support.second, map->features(), run.threads(), [&](Index first, Index count) {
+      const slice<int> chosen = slice<int>(support.first).part(first, count);
+      return closed_form ? map->transform(x.select(chosen), run.threads()) : z.select(chosen);
+    });
+  }
+  return finish_with_weights(run, map, std::move(weights), dimension, route);
 }
 
 }  // namespace rbfsvm::detail

@@ -4,6 +4,13 @@
 
 namespace rbfsvm::detail {
 
+/// The width of a model on `map`, trained on samples that have `cols` columns.
+template <class Map>
+Index dimension_for(const Map& map, Index cols) {
+  if constexpr (requires { map.dimension(); }) return std::max<Index>(map.dimension(), cols);
+  return cols;
+}
+
 /// Trains any SVM type. The overload of `formulate` for its options, in its own header, describes the problems.
 template <class Label, class K, class X, class Options>
 fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const list<double>& labels, const Options& options) {
@@ -15,9 +22,8 @@ fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const l
   training_run run(formulate(options, labels, alone), common_part(options), data.rows(), alone);
   auto fit = [&] {
     if constexpr (feature_map<K, X>) {
-      Index dimension = data.cols();
-      if constexpr (requires { kernel.dimension(); }) dimension = kernel.dimension();
-      return train_on_map(run, erase_map<X>(kernel, dimension), data);
+      const Index dimension = dimension_for(kernel, data.cols());
+      return train_on_map(run, erase_map<X>(kernel, dimension), data, dimension);
     } else {
       if (options.route == training_route::features) fail({"route asks for features, but the kernel is not a feature map"});
       if constexpr (std::same_as<K, precomputed_kernel>) {
@@ -32,6 +38,19 @@ fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const l
     }
   }();
   return {model<Scalar, Label>(fit.model), std::move(fit.report)};
+}
+
+/// The same for rows that are read again and again, or that lie on several machines.
+template <class Label, class Matrix, class Map, class Options>
+fit_result<typename Matrix::Scalar, Label> train_streamed(const Map& map, const sample_stream<typename Matrix::Scalar>& x, const list<double>& labels,
+                                                          const Options& options, const collective& everyone = {}) {
+  if (options.route == training_route::exact) fail({"the exact route needs all rows in one machine's memory; leave route automatic"});
+  const Index dimension = dimension_for(map, static_cast<Index>(everyone.most(static_cast<double>(x.cols()))));
+  if (x.rows() > 0) check_width(sparse_eigen<Matrix> || x.first_rows().is_sparse(), x.cols(), dimension);
+  if (x.rows() > 0) check_dimension(map, x.first_rows());
+  training_run run(formulate(options, labels, everyone), common_part(options), x.rows(), everyone);
+  auto fit = train_on_stream(run, erase_map<Matrix>(map, dimension), x, dimension);
+  return {model<typename Matrix::Scalar, Label>(fit.model), std::move(fit.report)};
 }
 
 }  // namespace rbfsvm::detail

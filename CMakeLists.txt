@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.21)
+project(rbfsvm VERSION 0.1.0 DESCRIPTION "RBF kernels, their approximations, and an SVM solver" LANGUAGES CXX)
+
+option(RBFSVM_OPENMP "Use OpenMP if the compiler has it" ON)
+option(RBFSVM_EXAMPLES "Build the programs in examples/" ${PROJECT_IS_TOP_LEVEL})
+option(RBFSVM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RBFSVM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(RBFSVM_BENCHMARKS "Build the benchmark's library; needs LIBSVM" OFF)
+option(RBFSVM_MPI "Build the MPI example and tests" OFF)
+option(RBFSVM_FUZZERS "Build the libFuzzer targets; needs Clang" OFF)
+
+include(GNUInstallDirs)
+
+# No version is asked for, because Eigen 5 rejects a request for 3.4.
+if(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+endif()
+
+add_library(rbfsvm INTERFACE)
+add_library(rbfsvm::rbfsvm ALIAS rbfsvm)
+target_include_directories(rbfsvm INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(rbfsvm INTERFACE cxx_std_20)
+target_link_libraries(rbfsvm INTERFACE Eigen3::Eigen)
+if(RBFSVM_OPENMP)
+  find_package(OpenMP QUIET COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    # An installed copy looks for OpenMP again, with the consumer's compiler.
+    target_link_libraries(rbfsvm INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
+  endif()
+endif()
+
+if(RBFSVM_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(RBFSVM_EXAMPLES OR RBFSVM_TESTS OR RBFSVM_BENCHMARKS OR RBFSVM_FUZZERS)
+  include(cmake/programs.cmake)
+endif()
+if(RBFSVM_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(RBFSVM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(RBFSVM_FUZZERS)
+  add_subdirectory(tests/fuzz)
+endif()
+if(RBFSVM_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

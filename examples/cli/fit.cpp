@@ -1,0 +1,96 @@
+// From a recipe to the library call.
+
+#include <rbfsvm/rbfsvm.hpp>
+
+#include "settings.hpp"
+
+namespace cli {
+namespace {
+
+/// `data` is the samples and their labels, or a source.
+template <class Kernel, class Rows, class... Labels>
+fit_result train_type(const recipe& how, const Kernel& kernel, const Rows& x, const Labels&... y) {
+  const auto complete = [&](auto options) {
+    options.tolerance = how.tolerance;
+    options.memory_mib = how.memory_mib;
+    options.progress = how.progress;
+    options.warm_start = how.point.warm_start;
+    return options;
+  };
+  const rbfsvm::grid_point& p = how.point;
+  switch (how.type) {
+    case rbfsvm::svm_type::svc:
+      return train_svc(kernel, x, y..., complete(rbfsvm::svc_options{.c = p.c, .class_weights = how.class_weights, .balanced = how.balanced}));
+    case rbfsvm::svm_type::nu_svc:
+      return train_nu_svc(kernel, x, y..., complete(rbfsvm::nu_svc_options{.nu = p.nu, .class_weights = how.class_weights, .balanced = how.balanced}));
+    case rbfsvm::svm_type::svr:
+      return train_svr(kernel, x, y..., complete(rbfsvm::svr_options{.c = p.c, .epsilon = p.epsilon}));
+    case rbfsvm::svm_type::nu_svr:
+      return train_nu_svr(kernel, x, y..., complete(rbfsvm::nu_svr_options{.c = p.c, .nu = p.nu}));
+    default:
+      const auto novelty = train_one_class(kernel, x, complete(rbfsvm::one_class_options{.nu = p.nu}));
+      return {model(novelty.model), novelty.report};
+  }
+}
+
+template <class Use>
+fit_result with_exact_kernel(const recipe& how, const Use& use) {
+  switch (how.kernel) {
+    case kernel_type::linear:
+      return use(rbfsvm::linear_kernel());
+    case kernel_type::polynomial:
+      return use(rbfsvm::polynomial_kernel({how.degree, how.point.gamma, how.coef0}));
+    case kernel_type::sigmoid:
+      return use(rbfsvm::sigmoid_kernel({how.point.gamma, how.coef0}));
+    default:
+      return use(rbfsvm::rbf_kernel<double>::from_gamma(how.point.gamma));
+  }
+}
+
+/// Trains on the recipe's approximation, built from `sample`.
+template <class... Data>
+fit_result train_approximation(const recipe& how, const samples& sample, const Data&... data) {
+  if (how.nystroem) {
+    return with_exact_kernel(how, [&](const auto& exact) {
+      return train_type(how, rbfsvm::nystroem_kernel(exact, sample, {.features = *how.nystroem, .seed = how.seed}), data...);
+    });
+  }
+  const auto exact = rbfsvm::rbf_kernel<double>::from_gamma(how.point.gamma);
+  if (how.taylor) return train_type(how, rbfsvm::taylor_kernel(exact, sample, {.degree = *how.taylor}), data...);
+  return train_type(how, rbfsvm::fourier_kernel(exact, sample, {.features = how.fourier.value_or(0), .seed = how.seed}), data...);
+}
+
+/// Calls `train(scaling)` with the scaler that the recipe asks for, if any, and puts it into the model.
+template <class Summarise, class Train>
+fit_result with_scaling(const recipe& how, const Summarise& summarise, const Train& train) {
+  if (how.scale == "none") return train(nullptr);
+  const auto scaling = how.scale == "standard" ? rbfsvm::scaler::standard(summarise()) : rbfsvm::scaler::min_max(summarise());
+  fit_result result = train(&scaling);
+  result.model = result.model.with_scaler(scaling);
+  return result;
+}
+
+}  // namespace
+
+fit_result fit(const recipe& how, const samples& x, const Eigen::VectorXd& y) {
+  if (how.kernel == kernel_type::precomputed) return train_type(how, rbfsvm::precomputed_kernel(), x, y);
+  return with_scaling(how, [&] { return rbfsvm::column_summary::of(x); }, [&](const rbfsvm::scaler* scaling) {
+    const samples rows = scaling != nullptr ? scaling->apply(x) : x;
+    if (how.taylor || how.fourier || how.nystroem) return train_approximation(how, rows, rows, y);
+    return with_exact_kernel(how, [&](const auto& kernel) { return train_type(how, kernel, rows, y); });
+  });
+}
+
+template <class Matrix>
+fit_result fit_streamed(const recipe& how, const rbfsvm::row_source<Matrix>& rows) {
+  return with_scaling(how, [&] { return rows.columns(); }, [&](const rbfsvm::scaler* scaling) {
+    const auto source = scaling != nullptr ? rows.scaled(*scaling) : rows;
+    const samples sample(source.sample(16 * std::clamp<Index>(how.nystroem.value_or(0), 1024, rbfsvm::max_landmarks), how.seed));
+    return train_approximation(how, sample, source);
+  });
+}
+
+template fit_result fit_streamed(const recipe&, const rbfsvm::row_source<rbfsvm::dense_matrix<double>>&);
+template fit_result fit_streamed(const recipe&, const rbfsvm::row_source<rbfsvm::sparse_matrix<double>>&);
+
+}  // namespace cli

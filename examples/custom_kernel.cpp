@@ -1,0 +1,61 @@
+// Three ways to bring your own kernel: a lambda, a functor with the fast path, and a feature map.
+
+#include <iostream>
+#include <rbfsvm/rbfsvm.hpp>
+
+// [fast]
+// k(a, b) = 1 / (1 + |a - b|^2). It depends on a.b and the lengths alone, so the tile loop can evaluate it.
+struct cauchy_kernel {
+  template <class A, class B>
+  double operator()(const A& a, const B& b) const {
+    return 1 / (1 + (a - b).squaredNorm());
+  }
+
+  struct form {
+    static rbfsvm::dot_geometry geometry() { return {.bounded = true}; }
+    static double sensitivity(double norm) { return 4 * norm; }
+
+    template <class V>
+    RBFSVM_INLINE void finish(V& value, const V& mean_norm) const {
+      value = 1 / (1 + 2 * (mean_norm - value));
+    }
+  };
+  static form dot_form() { return {}; }
+};
+// [fast]
+
+// [map]
+// The coordinates and their squares. Training on a feature map takes time linear in the rows.
+struct squares_map {
+  Eigen::Index dimension;
+
+  [[nodiscard]] Eigen::Index features() const { return 2 * dimension; }
+
+  [[nodiscard]] Eigen::MatrixXd transform(const Eigen::MatrixXd& x) const {
+    Eigen::MatrixXd z(x.rows(), features());
+    z << x, x.array().square().matrix();
+    return z;
+  }
+
+  double operator()(const Eigen::RowVectorXd& a, const Eigen::RowVectorXd& b) const {
+    return transform(a).row(0).dot(transform(b).row(0));
+  }
+};
+static_assert(rbfsvm::feature_map<squares_map>);
+// [map]
+
+int main() {
+  const Eigen::MatrixXd x = Eigen::MatrixXd::Random(2000, 2);
+  const Eigen::VectorXi y = (x.rowwise().norm().array() < 0.7).cast<int>();
+  const auto try_out = [&](const char* name, const auto& kernel) {
+    const auto fit = rbfsvm::train_svc(kernel, x, y, {.c = 10});
+    std::cout << name << ": accuracy " << rbfsvm::metrics::accuracy()(y, fit.model.predict(x)) << '\n';
+  };
+
+  // [lambda]
+  const auto laplacian = [](const auto& a, const auto& b) { return std::exp(-(a - b).cwiseAbs().sum()); };
+  // [lambda]
+  try_out("Laplacian", laplacian);
+  try_out("Cauchy", cauchy_kernel{});
+  try_out("squares", squares_map{2});
+}
