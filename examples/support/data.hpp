@@ -104,7 +104,8 @@ class data_reader {
     group->add_option("--separator", separator_, "CSV: one of , ; | tab space")->check(CLI::IsMember({",", ";", "|", "tab", "space"}));
     group->add_flag("--no-label", no_label_, "CSV: every column is a feature, as for one-class training");
     group->add_flag("--decimal-comma", decimal_comma_, "CSV: a comma marks the decimals");
-    group->add_flag("--header,!--no-header", header_, "CSV: whether the first row holds names");
+    group->add_flag_callback("--header", [&] { header_ = true; }, "CSV: the first row holds names");
+    group->add_flag_callback("--no-header", [&] { header_ = false; }, "CSV: the first row is data");
     group->add_flag("--text-labels", text_labels_, "Take labels as names, exactly as they stand");
     group->add_flag("--zero-based", zero_based_, "LIBSVM: indices start at 0, though the training file has no 0");
   }

@@ -119,4 +119,26 @@ inline origin centre_of(const list<column_total>& totals, Index rows) {
   return centre;
 }
 
+/// The same columns, each at the median of a few rows. An outlier cannot move that, and in a column of two values
+/// it makes the commoner one 0.
+template <class T>
+origin median_centre(const samples<T>& x, const list<column_total>& totals) {
+  origin centre = centre_of(totals, x.rows());
+  const list<int> sample = spread_over(x.rows(), std::min<Index>(31, x.rows() / 16 + 3));
+  Eigen::MatrixXd values(sample.size(), centre.columns.size());
+  for (Index k = 0; k < sample.size(); ++k) {
+    const auto row = x.row(sample[k]);
+    for (Index c = 0, next = 0; c < values.cols(); ++c) {
+      while (next < row.size && row.column(next) < centre.columns[c]) ++next;
+      values(k, c) = next < row.size && row.column(next) == centre.columns[c] ? static_cast<double>(row.values[next]) : 0;
+    }
+  }
+  for (Index c = 0; c < values.cols(); ++c) {
+    double* column = &values(0, c);
+    std::nth_element(column, column + sample.size() / 2, column + sample.size());
+    centre.values[c] = column[sample.size() / 2];
+  }
+  return centre;
+}
+
 }  // namespace rbfsvm::detail

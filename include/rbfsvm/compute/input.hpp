@@ -3,6 +3,7 @@
 #include <memory_resource>
 
 #include "samples.hpp"
+#include "tile.hpp"
 
 // From the caller's Eigen objects to checked `samples`, and back.
 
@@ -57,11 +58,10 @@ samples<typename X::Scalar> to_samples(const X& x) {
 /// Throws unless every value is finite and small enough to be squared and summed in double.
 template <class T>
 void check_row(const row_view<T>& row, std::string_view name, Index i) {
-  constexpr T largest = sizeof(T) == 4 ? std::numeric_limits<T>::max() : static_cast<T>(1e140);
-  const dense_row<T> values(row.values, row.size);
-  if (!(values.cwiseAbs().sum() <= largest)) {
+  const T* values = row.values;
+  if (!(inner_product(values, values, row.size) <= 1e280)) {
     for (Index k = 0; k < row.size; ++k) {
-      if (std::abs(values[k]) <= largest) continue;
+      if (std::abs(static_cast<double>(values[k])) <= 1e140) continue;
       fail({name, " has ", values[k], " in row ", i, ", column ", row.column(k),
             std::isfinite(values[k]) ? "; scale the features" : "; remove the row or fill in the value"});
     }
@@ -94,6 +94,19 @@ samples<typename X::Scalar> checked_samples(const X& x, std::string_view name = 
 inline void check_width(bool sparse, Index width, Index expected, std::string_view name = "x") {
   if (sparse || width == expected) return;
   fail({name, " has ", width, " columns, but ", expected, " are expected; pass one sample a row"});
+}
+
+/// A row or column of any arithmetic type, checked, in double.
+template <class Y>
+Eigen::VectorXd finite_vector(const Eigen::DenseBase<Y>& y, std::string_view name) {
+  if (y.rows() > 1 && y.cols() > 1) fail({name, " must be one row or column, but is ", y.rows(), " by ", y.cols()});
+  const auto& given = y.derived().eval();
+  Eigen::VectorXd values(y.size());
+  for (Index i = 0; i < y.size(); ++i) {
+    values[i] = static_cast<double>(given.data()[i]);
+    if (!std::isfinite(values[i])) fail({name, " has ", values[i], " in row ", i, "; remove the row"});
+  }
+  return values;
 }
 
 /// `x` as the type `Matrix`.

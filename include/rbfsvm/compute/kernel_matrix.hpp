@@ -6,6 +6,9 @@
 
 namespace rbfsvm::detail {
 
+/// Rows are tested against this many strips at once before they are tested against each.
+inline constexpr Index strips_in_group = 16;
+
 /// Some columns of a kernel matrix, ready to be evaluated against any of its rows.
 template <class T>
 class column_set {
@@ -21,6 +24,11 @@ class column_set {
   /// out[r][j] = k(rows[r], column first + j). `first` is a multiple of the strip, there are at most
   /// `tile_height` rows, and the rows of `out` are written up to a whole number of panels.
   virtual void tile(slice<int> rows, Index first, Index count, strided<T> out) const = 0;
+
+  /// Whether `keep_near` can do anything.
+  [[nodiscard]] virtual bool skips() const { return false; }
+  /// Drops the `places` of rows whose entries are negligible in the strip, or the group of strips, at `first`.
+  virtual void keep_near(slice<int> /*rows*/, Index /*first*/, bool /*group*/, list<int>& /*places*/) const {}
 
  private:
   Index size_;
@@ -39,6 +47,10 @@ class kernel_matrix {
   [[nodiscard]] virtual double rounding() const = 0;
   /// The cost of one entry, in dense multiply-adds.
   [[nodiscard]] virtual double cost() const = 0;
+  /// Whether most entries can be skipped, if near columns are adjacent.
+  [[nodiscard]] virtual bool is_local() const { return false; }
+  /// Sorts places in `chosen` into such an order.
+  virtual void sort_by_position(slice<int> /*chosen*/, int* /*first*/, int* /*last*/) const {}
 };
 
 /// Calls `body(first, count)` on each strip of columns, for a job on `rows` rows.
@@ -60,7 +72,7 @@ template <class T, class Use>
 void for_each_tile(const column_set<T>& columns, slice<int> rows, Index first, Index count, const Use& use) {
   alignas(64) T values[tile_size];
   const strided<T> tile{values, round_up(count, panel_width)};
-  const Index height = tile_size / tile.stride;
+  const Index height = std::min(tile_height, tile_size / tile.stride);
   for (Index top = 0; top < rows.size(); top += height) {
     const slice<int> part = rows.part(top, height);
     columns.tile(part, first, count, tile);
@@ -73,41 +85,57 @@ template <class T, class LineOf>
 void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of, int threads) {
   const Index width = std::max(columns.strip(), 4 * panel_width);  // long runs are written faster
   const Index across = divide_up(columns.size(), width);
-  const Index down = divide_up(rows.size(), tile_height);
+  const Index height = across >= 8 ? std::max<Index>(rows.size(), 1) : tile_height;  // tall tasks reuse their panels
+  const Index down = divide_up(rows.size(), height);
   const double work = static_cast<double>(rows.size() * columns.size()) * columns.cost();
   parallel_for(across * down, threads_for(work, threads), [&](Index task) {
     const Index first = task % across * width;
     const Index count = std::min(width, columns.size() - first);
-    const Index offset = task / across * tile_height;
-    for_each_tile(columns, rows.part(offset, tile_height), first, count, [&](Index top, Index height, strided<T> tile) {
-      for (Index r = 0; r < height; ++r) std::copy_n(tile[r], count, line_of(offset + top + r) + first);
+    const Index offset = task / across * height;
+    for_each_tile(columns, rows.part(offset, height), first, count, [&](Index top, Index size, strided<T> tile) {
+      for (Index r = 0; r < size; ++r) std::copy_n(tile[r], count, line_of(offset + top + r) + first);
     });
   });
 }
 
-/// 0, 1, ..., count - 1, for a count of at most `tile_height`.
+/// 0, 1, ..., count - 1, for a count of at most a panel's width.
 inline slice<int> tile_lines(Index count) {
   static constexpr auto all = [] {
-    std::array<int, tile_height> result{};
+    std::array<int, panel_width> result{};
     for (std::size_t i = 0; i < result.size(); ++i) result[i] = static_cast<int>(i);
     return result;
   }();
   return {all.data(), count};
 }
 
+template <class T>
+void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* weights, Index first, Index count, double* sums) {
+  for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
+    const T* factors = weights + top;
+    for (Index j = 0; j < count; j += panel_width) {
+      alignas(64) T partial[panel_width];
+      dense_tile<T>({&factors, 1}, {tile.from(0, j), tile_lines(height)}, {partial, 0});
+      add_scaled(sums + first + j, 1.0, partial, std::min(panel_width, count - j));
+    }
+  });
+}
+
 /// sums[j] += the sum over r of weights[r] * k(rows[r], column j). Only the sum within a tile is taken in T.
 template <class T>
 void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> weights, double* sums, int threads) {
   const list<T> factors(weights.begin(), weights.end());
-  for_each_strip(columns, rows.size(), threads, [&](Index first, Index count) {
-    for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
-      const T* factor = &factors[top];
-      for (Index j = 0; j < count; j += panel_width) {
-        alignas(64) T partial[panel_width];
-        dense_tile<T>({&factor, 1}, {tile.from(0, j), tile_lines(height)}, {partial, 0});
-        add_scaled(sums + first + j, 1.0, partial, std::min(panel_width, count - j));
-      }
-    });
+  if (!columns.skips()) {
+    return for_each_strip(columns, rows.size(), threads, [&](Index first, Index count) { accumulate_strip(columns, rows, factors.data(), first, count, sums); });
+  }
+  const double work = static_cast<double>(rows.size() * columns.size()) * columns.cost() / 8;
+  parallel_blocks(columns.size(), strips_in_group * columns.strip(), threads_for(work, threads), [&](Index start, Index width) {
+    list<int> near_group = indices(rows.size());
+    columns.keep_near(rows, start, true, near_group);
+    list<int> near;
+    for (Index first = start; first < start + width && !near_group.empty(); first += columns.strip()) {
+      columns.keep_near(rows, first, false, near = near_group);
+      accumulate_strip(columns, gather(rows, near), gather(factors, near).data(), first, std::min(columns.strip(), start + width - first), sums);
+    }
   });
 }
 

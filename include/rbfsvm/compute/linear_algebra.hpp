@@ -101,7 +101,7 @@ inline bool cholesky(padded_matrix<double>& a, int threads) {
     for (Index i = top; i < bottom; ++i) {
       subtract_lines(a[i], a.view().from(top, 0), i - top, i, n, [&](Index k) { return a[top + k][i]; });
       if (!(a[i][i] > 0)) return false;
-      Eigen::Map<Eigen::RowVectorXd>(a[i] + i, n - i) *= 1 / std::sqrt(a[i][i]);
+      scale_by(a[i] + i, 1 / std::sqrt(a[i][i]), n - i);
       std::fill(a[i] + top, a[i] + i, 0.0);
     }
     if (bottom < n) add_gram<double>(a.view().from(bottom, bottom), -1, a.view().from(top, bottom), panel_width, n - bottom, threads);
@@ -132,7 +132,7 @@ inline padded_matrix<double> triangular_inverse(const padded_matrix<double>& r, 
     for (Index i = bottom - 1; i >= top; --i) {
       inverse[i][i] = 1;
       subtract_lines(inverse[i], inverse.view().from(i + 1, 0), bottom - i - 1, i, n, [&](Index k) { return r[i][i + 1 + k]; });
-      Eigen::Map<Eigen::RowVectorXd>(inverse[i] + i, n - i) /= r[i][i];
+      scale_by(inverse[i] + i, 1 / r[i][i], n - i);
     }
     bottom = top;
   }

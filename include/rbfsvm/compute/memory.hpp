@@ -39,7 +39,7 @@ template <class T>
 class buffer {
  public:
   buffer() = default;
-  explicit buffer(Index size) {
+  [[gnu::noinline]] explicit buffer(Index size) {
     std::size_t bytes = static_cast<std::size_t>(size) * sizeof(T);
     std::size_t room = bytes + line;
     storage_.reset(new std::byte[room]);
@@ -57,7 +57,8 @@ class buffer {
   T* data_ = nullptr;
 };
 
-/// A std::vector with Eigen's signed sizes and subscripts.
+/// A std::vector with Eigen's signed sizes and subscripts. What allocates is kept out of line, because
+/// inlining it everywhere takes a large share of a consumer's compile time.
 template <class T>
 class list : public std::vector<T> {
   using base = std::vector<T>;
@@ -65,13 +66,18 @@ class list : public std::vector<T> {
  public:
   list() = default;
   list(std::initializer_list<T> items) : base(items) {}
-  explicit list(Index size) : base(static_cast<std::size_t>(size)) {}
-  list(Index size, const T& value) : base(static_cast<std::size_t>(size), value) {}
+  [[gnu::noinline]] explicit list(Index size) : base(static_cast<std::size_t>(size)) {}
+  [[gnu::noinline]] list(Index size, const T& value) : base(static_cast<std::size_t>(size), value) {}
   template <std::input_iterator Iterator>
-  list(Iterator first, Iterator last) : base(first, last) {}
+  [[gnu::noinline]] list(Iterator first, Iterator last) : base(first, last) {}
+  [[gnu::noinline]] list(const list&) = default;
+  list(list&&) noexcept = default;
+  [[gnu::noinline]] list& operator=(const list&) = default;
+  [[gnu::noinline]] list& operator=(list&&) noexcept = default;
+  [[gnu::noinline]] ~list() = default;
 
   [[nodiscard]] Index size() const { return static_cast<Index>(base::size()); }
-  void resize(Index size) { base::resize(static_cast<std::size_t>(size)); }
+  [[gnu::noinline]] void resize(Index size) { base::resize(static_cast<std::size_t>(size)); }
   void reserve(Index size) { base::reserve(static_cast<std::size_t>(size)); }
   T& operator[](Index i) { return base::operator[](static_cast<std::size_t>(i)); }
   const T& operator[](Index i) const { return base::operator[](static_cast<std::size_t>(i)); }
@@ -113,38 +119,45 @@ struct strided {
   operator strided<const T>() const { return {data, stride}; }  // NOLINT(google-explicit-constructor)
 };
 
-/// to[j][i] = from[i][j], for i below `rows` and j below `cols`.
-template <class T>
-void transpose(strided<const T> from, Index rows, Index cols, strided<T> to) {
-  // Squares of 16 bytes a side, which every processor transposes in registers, a cache line at a time.
+/// to[j][i] = row_of(i)[j], for i below `rows` and j below `cols`.
+template <class T, class RowOf>
+void transpose_rows(const RowOf& row_of, Index rows, Index cols, strided<T> to) {
+  // Squares of 16 bytes a side, which every processor transposes in registers.
   constexpr int side = 16 / sizeof(T);
-  using square = Eigen::Matrix<T, side, side, Eigen::RowMajor>;
-  using stride = Eigen::OuterStride<>;
+  using line = Eigen::Matrix<T, 1, side>;
   const Index whole_rows = rows / side * side;
   const Index whole_cols = cols / side * side;
   for (Index top = 0; top < whole_rows; top += 64) {
     for (Index j = 0; j < whole_cols; j += side) {
       for (Index i = top; i < std::min(top + 64, whole_rows); i += side) {
-        square block = Eigen::Map<const square, 0, stride>(from[i] + j, stride(from.stride));
-        block.transposeInPlace();
-        Eigen::Map<square, 0, stride>(to[j] + i, stride(to.stride)) = block;
+        Eigen::Matrix<T, side, side, Eigen::RowMajor> square;
+#pragma GCC unroll 4
+        for (int k = 0; k < side; ++k) square.row(k) = line::Map(row_of(i + k) + j);
+        square.transposeInPlace();
+#pragma GCC unroll 4
+        for (int k = 0; k < side; ++k) line::Map(to[j + k] + i) = square.row(k);
       }
     }
   }
   for (Index i = 0; i < rows; ++i) {
-    for (Index j = i < whole_rows ? whole_cols : 0; j < cols; ++j) to[j][i] = from[i][j];
+    for (Index j = i < whole_rows ? whole_cols : 0; j < cols; ++j) to[j][i] = row_of(i)[j];
   }
 }
 
+template <class T>
+void transpose(strided<const T> from, Index rows, Index cols, strided<T> to) {
+  transpose_rows([&](Index i) { return from[i]; }, rows, cols, to);
+}
+
 /// 0, 1, ..., count - 1.
-inline list<int> indices(Index count) {
+[[gnu::noinline]] inline list<int> indices(Index count) {
   list<int> result(count);
   std::iota(result.begin(), result.end(), 0);
   return result;
 }
 
 /// Up to `most` evenly spaced numbers below `total`.
-inline list<int> spread_over(Index total, Index most) {
+[[gnu::noinline]] inline list<int> spread_over(Index total, Index most) {
   list<int> result(std::min(total, most));
   for (Index k = 0; k < result.size(); ++k) result[k] = static_cast<int>(k * total / result.size());
   return result;
@@ -152,7 +165,7 @@ inline list<int> spread_over(Index total, Index most) {
 
 /// items[chosen[0]], items[chosen[1]], ...
 template <class Items>
-auto gather(const Items& items, slice<int> chosen) {
+[[gnu::noinline]] auto gather(const Items& items, slice<int> chosen) {
   list<std::remove_cvref_t<decltype(items[0])>> result(chosen.size());
   for (Index i = 0; i < chosen.size(); ++i) result[i] = items[chosen[i]];
   return result;

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "page_pool.hpp"
 #include "points.hpp"
 
 namespace rbfsvm::detail {
 
 /// The most rows in a tile, and the most values: 24 KiB of floats, half of a first-level cache.
-inline constexpr Index tile_height = 96;
-inline constexpr Index tile_size = tile_height * panel_width;
+inline constexpr Index tile_height = 48;
+inline constexpr Index tile_size = 2 * tile_height * panel_width;
 
 /// The rows of one tile, in the form that the tile loop reads.
 template <class T>
@@ -23,42 +24,80 @@ struct tile_rows {
     tail[size] = row.tail;
     half_norm[size++] = row.half_norm;
   }
+
+  void add(const point_set<T>& points, slice<int> chosen) {
+    if (!points.dense()) {
+      for (const int i : chosen) add(points[i]);
+      return;
+    }
+    Index next = size;
+    for (const int i : chosen) {
+      dense[next] = points.values(i);
+      half_norm[next++] = points.half_norm(i);
+    }
+    size = next;
+  }
 };
 
-/// For each rare column, the points of a strip that have a value in it.
+/// For each rare column, the points of a strip that have a value in it. Columns are hashed into buckets, which
+/// are stored one after another, so a look-up is one read of a small table and a short run.
 template <class T>
 class postings {
  public:
   postings() = default;
 
   postings(const point_set<T>& points, slice<int> chosen) {
-    list<int> numbers;
+    Index count = 0;
+    for (const int i : chosen) count += points[i].tail.size();
+    mask_ = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min<Index>(count, 1 << 28))) - 1);
+    starts_.resize(mask_ + 3);
     for (const int i : chosen) {
-      for (const entry<T>& e : points[i].tail) numbers.push_back(columns_.add(e.key));
+      for (const entry<T>& e : points[i].tail) ++starts_[bucket(e.key) + 2];
     }
-    starts_.resize(columns_.size() + 2);
-    for (const int number : numbers) ++starts_[number + 2];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    entries_.resize(numbers.size());
-    Index next = 0;
+    entries_.resize(count);
     for (int j = 0; j < chosen.size(); ++j) {
-      for (const entry<T>& e : points[chosen[j]].tail) entries_[starts_[numbers[next++] + 1]++] = {j, e.value};
+      for (const entry<T>& e : points[chosen[j]].tail) entries_[starts_[bucket(e.key) + 1]++] = {e.key, j, e.value};
     }
   }
 
   /// dots[j] += tail . (the tail of point j)
   void add_products(slice<entry<T>> tail, T* dots) const {
-    for (const entry<T>& e : tail) {
-      const int number = columns_.find(e.key);
-      if (number < 0) continue;
-      for (int k = starts_[number]; k < starts_[number + 1]; ++k) dots[entries_[k].key] += e.value * entries_[k].value;
+    // The runs are listed first and without branches, so that their reads from memory overlap.
+    constexpr Index batch = 128;
+    struct run {
+      const posting* first;
+      const posting* last;
+      entry<T> with;
+    } runs[batch];
+    for (Index start = 0; start < tail.size(); start += batch) {
+      Index count = 0;
+      for (const entry<T>& e : tail.part(start, batch)) {
+        runs[count] = {entries_.data() + starts_[bucket(e.key)], entries_.data() + starts_[bucket(e.key) + 1], e};
+        __builtin_prefetch(runs[count].first);
+        count += static_cast<Index>(runs[count].first != runs[count].last);
+      }
+      for (const auto [first, last, with] : slice<run>(runs, count)) {
+        for (const posting* p = first; p != last; ++p) {
+          if (p->column == with.key) dots[p->point] += with.value * p->value;
+        }
+      }
     }
   }
 
  private:
-  column_numbers columns_;
+  struct posting {
+    int column;
+    int point;
+    T value;
+  };
+
+  /// Columns below the number of buckets never share one.
+  [[nodiscard]] int bucket(int column) const { return (column ^ static_cast<int>(static_cast<unsigned>(column & ~mask_) * 0x9e3779b9U >> 12)) & mask_; }
+
+  int mask_ = 0;
   list<int> starts_;
-  list<entry<T>> entries_;
+  list<posting> entries_;
 };
 
 /// Chosen points, packed as the columns of tiles. The last panel is padded with zeros.
@@ -67,12 +106,13 @@ class panels {
  public:
   panels() = default;
 
-  panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads)
+  panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads, page_pool* pages = nullptr)
       : size_(chosen.size()),
         slots_(layout.slots()),
         dense_(layout.dense()),
         strip_(layout.has_tail() ? 8 * panel_width : panel_width),
-        values_(round_up(size_, panel_width) * slots_),
+        memory_(size_ * slots_ > 100'000 ? pages : nullptr),
+        values_(memory_.take<T>(round_up(size_, panel_width) * slots_)),
         half_norms_(round_up(size_, panel_width)),
         live_(dense_ ? divide_up(size_, panel_width) * slots_ : 0),
         live_counts_(divide_up(size_, panel_width)),
@@ -118,13 +158,14 @@ class panels {
       for (const entry<T>& e : p.head) lines[e.key][j] = e.value;
     }
     if (!dense_) return;
+    transpose_rows<T>([&](Index j) { return rows[j]; }, chosen.size(), slots_, lines);
     // Lines that are all zero, such as those of an absent category, are left out.
     int* live = &live_[first / panel_width * slots_];
     Index& count = live_counts_[first / panel_width];
     for (int slot = 0; slot < slots_; ++slot) {
-      T* line = lines[count];
-      for (Index j = 0; j < chosen.size(); ++j) line[j] = rows[j][slot];
-      if (std::any_of(line, line + chosen.size(), [](T value) { return value != 0; })) live[count++] = slot;
+      if (std::all_of(lines[slot], lines[slot] + chosen.size(), [](T value) { return value == 0; })) continue;
+      if (count < slot) std::copy_n(lines[slot], panel_width, lines[count]);
+      live[count++] = slot;
     }
   }
 
@@ -132,7 +173,8 @@ class panels {
   Index slots_ = 0;
   bool dense_ = true;
   Index strip_ = panel_width;
-  buffer<T> values_;
+  page_pool::loan memory_;
+  T* values_ = nullptr;
   buffer<T> half_norms_;
   buffer<int> live_;
   list<Index> live_counts_;

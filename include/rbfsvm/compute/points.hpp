@@ -46,9 +46,12 @@ class frame {
     }
     frame result(width, false, std::move(centre), scale);
     result.has_tail_ = true;
+    // A line of a panel costs about as much as a list that is 1/32 full, while the panel stays in the cache.
+    Index share = 32;
+    const auto is_frequent = [&](const column_total& total) { return share * total.nonzeros >= rows; };
+    while (share > 4 && std::count_if(totals.begin(), totals.end(), is_frequent) > 384) share /= 2;
     for (const column_total& total : totals) {
-      // A line of a panel costs about as much as a list that is this sparse.
-      if (32 * total.nonzeros >= rows) result.frequent_.add(total.column);
+      if (is_frequent(total)) result.frequent_.add(total.column);
     }
     result.slots_ = result.frequent_.size();
     return result;
@@ -79,9 +82,16 @@ class frame {
     Index shared = 0;
     if (!sample.sparse) {
       shared = std::min(sample.size, slots_);
-      Eigen::Map<Eigen::RowVectorX<T>>(values, shared) =
-          ((dense_row<Scalar>(sample.values, shared).template cast<double>() - dense_row<double>(centre, shared)) *
-           scale_).template cast<T>();
+      vectorised([&, scale = scale_]<int Bytes>() RBFSVM_INLINE {
+        for_lanes<double, Bytes>(0, shared, [&]<class V>(Index j) RBFSVM_INLINE {
+          V value;
+          V from;
+          load(value, sample.values + j);
+          load(from, centre + j);
+          value = (value - from) * scale;
+          store(values + j, value);
+        });
+      });
     }
     for (Index j = shared; j < slots_; ++j) values[j] = static_cast<T>(-centre[j] * scale_);
     for (Index k = shared; k < sample.size; ++k) {
@@ -178,8 +188,12 @@ class point_set {
     return half < static_cast<T>(norm_limit<T> / 2) ? 2 * static_cast<double>(half) : HUGE_VAL;
   }
 
+  [[nodiscard]] bool dense() const { return sparse_.empty(); }
+  [[nodiscard]] const T* values(Index i) const { return &values_[i * slots_]; }
+  [[nodiscard]] T half_norm(Index i) const { return half_norms_[i]; }
+
   point<T> operator[](Index i) const {
-    return sparse_.empty() ? point<T>{&values_[i * slots_], {}, {}, half_norms_[i]} : sparse_[i];
+    return dense() ? point<T>{values(i), {}, {}, half_norms_[i]} : sparse_[i];
   }
 
  private:

@@ -40,9 +40,11 @@ RBFSVM_INLINE inline void load(V& to, const T* from) {
   to = __builtin_convertvector(stored, V);
 }
 
-template <class V>
-RBFSVM_INLINE inline void store(lane_of<V>* to, const V& from) {
-  std::memcpy(to, &from, sizeof(V));
+template <class T, class V>
+RBFSVM_INLINE inline void store(T* to, const V& from) {
+  using stored_type = typename simd<T, simd_of<V>::lanes * sizeof(T)>::vector;
+  const stored_type stored = __builtin_convertvector(from, stored_type);
+  std::memcpy(to, &stored, sizeof(stored));
 }
 
 /// Copies the bits of one vector to another of the same size.

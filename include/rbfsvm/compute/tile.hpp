@@ -45,6 +45,11 @@ class accumulators {
     }
   }
 
+  RBFSVM_INLINE void add(const accumulators& other) {
+#pragma GCC unroll 32
+    for (int i = 0; i < Rows * Vectors; ++i) sums_[i] += other.sums_[i];
+  }
+
   RBFSVM_INLINE void write(strided<T> out) const {
 #pragma GCC unroll 32
     for (int i = 0; i < Rows * Vectors; ++i) store(out[i / Vectors] + i % Vectors * lanes, sums_[i]);
@@ -96,11 +101,19 @@ void dense_tile(slice<const T*> rows, panel_view<T> panel, strided<T> out) {
 template <class T>
 void sparse_tile(slice<slice<entry<T>>> rows, strided<const T> lines, strided<T> out) {
   vectorised([=]<int Bytes>() RBFSVM_INLINE {
-    using sums_type = row_accumulators<T, Bytes>;
+    using sums_type = accumulators<T, Bytes, 1, 4>;
     for (Index r = 0; r < rows.size(); ++r) {
       for (Index column = 0; column < panel_width; column += sums_type::width) {
+        // Odd and even entries have their own sums, or each multiply-add would wait for the one before.
         sums_type sums;
-        for (const entry<T>& e : rows[r]) sums.add(lines[e.key] + column, [&](int) RBFSVM_INLINE { return e.value; });
+        sums_type odd;
+        const entry<T>* e = rows[r].begin();
+        for (; e + 1 < rows[r].end(); e += 2) {
+          sums.add(lines[e[0].key] + column, [&](int) RBFSVM_INLINE { return e[0].value; });
+          odd.add(lines[e[1].key] + column, [&](int) RBFSVM_INLINE { return e[1].value; });
+        }
+        if (e != rows[r].end()) sums.add(lines[e->key] + column, [&](int) RBFSVM_INLINE { return e->value; });
+        sums.add(odd);
         sums.write(out.from(r, column));
       }
     }
@@ -126,6 +139,10 @@ RBFSVM_INLINE inline void add_scaled(double* sums, double weight, const T* row, 
 template <class T>
 void add_scaled(double* sums, double weight, const T* row, Index count) {
   vectorised([=]<int Bytes>() RBFSVM_INLINE { add_scaled<Bytes>(sums, weight, row, count); });
+}
+
+inline void scale_by(double* values, double factor, Index count) {
+  for (Index j = 0; j < count; ++j) values[j] *= factor;
 }
 
 /// The sum of a[j] * b[j] over j below `count`, in double.

@@ -51,7 +51,7 @@ inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, cons
         const double* earlier = &frequencies(first + k, 0);
         add_scaled(row, -inner_product(row, earlier, dimension) / norms[k], earlier, dimension);
       }
-      frequencies.row(first + i) *= std::sqrt(norms[i] / inner_product(row, row, dimension));
+      scale_by(row, std::sqrt(norms[i] / inner_product(row, row, dimension)), dimension);
     }
   });
   return frequencies;

@@ -49,7 +49,7 @@ partial_factor pivoted_cholesky(const kernel_pointer<Scalar>& kernel, const samp
   auto& [pivots, f] = factor;
   list<double> residuals = kernel_diagonal(*kernel, x);
   const double floor = *std::max_element(residuals.begin(), residuals.end()) * (sizeof(Scalar) == 4 ? 1e-6 : 1e-12);
-  const auto matrix = matrix_in_double(kernel, x, 0);
+  const auto matrix = matrix_in_double(kernel, x, nullptr, 0);
   const auto columns = matrix->columns(indices(n), 0);
   padded_matrix<double> block(panel_width, n);
   while (pivots.size() < f.rows()) {
@@ -92,7 +92,7 @@ samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres) {
   for (int step = 0; step < 4; ++step) {
     const panels<double> packed(layout, point_set<double>(layout, centres, 0), indices(count), 0);
     list<int> nearest(x.rows());
-    parallel_blocks(x.rows(), 48, 0, [&](Index first, Index size) {
+    parallel_blocks(x.rows(), tile_height, 0, [&](Index first, Index size) {
       tile_rows<double> rows;
       for (Index i = first; i < first + size; ++i) rows.add(points[i]);
       const Index stride = round_up(count, panel_width);

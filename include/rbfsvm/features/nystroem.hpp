@@ -49,19 +49,12 @@ class nystroem_kernel {
     for (Index i = 0; i < rank; ++i) {
       for (Index j = i; j < rank; ++j) upper[i][j] = factor.rows[i][factor.pivots[j]];
     }
-    const auto inverse = detail::triangular_inverse(upper, 0);
-    *this = nystroem_kernel(exact, pool.select(factor.pivots), [&](Index i, Index j) { return inverse[j][i]; });
+    state_ = std::make_shared<state>(exact, pool.select(factor.pivots), detail::triangular_inverse(upper, 0));
   }
-
-  /// `whitening(i, j)` is the lower triangular inverse(L), for j <= i.
-  nystroem_kernel(detail::kernel_pointer<T> exact, const samples<T>& landmarks, detail::function_ref<double(Index, Index)> whitening)
-      : state_(std::make_shared<state>(std::move(exact), landmarks, whitening)) {}
 
   [[nodiscard]] Index features() const { return landmarks().rows(); }
   [[nodiscard]] Index dimension() const { return landmarks().cols(); }
   [[nodiscard]] const samples<T>& landmarks() const { return state_->landmarks; }
-  [[nodiscard]] const detail::kernel_pointer<T>& exact() const { return state_->exact; }
-  [[nodiscard]] T whitening(Index i, Index j) const { return state_->whitening[i][j]; }
 
   /// O(features^2). Use `gram` or `transform` for many pairs.
   template <class A, class B>
@@ -81,21 +74,14 @@ class nystroem_kernel {
                                      [&](const samples<T>& block, detail::strided<T> out) { state_->write(block, out); });
   }
 
-  /// z(x).w is k(landmarks, x).v for these v, so a model needs no features.
-  [[nodiscard]] detail::landmark_sum<T> as_landmark_sum(const dense_matrix<double>& weights) const {
-    Eigen::MatrixXd v = Eigen::MatrixXd::Zero(features(), weights.cols());
-    detail::parallel_for(v.cols(), 0, [&](Index k) {
-      for (Index i = 0; i < features(); ++i) detail::add_scaled(&v(0, k), weights(i, k), state_->whitening[i], i + 1);
-    });
-    return {exact(), landmarks(), v};
-  }
+  [[nodiscard]] detail::landmark_form<T> landmark_form() const { return {state_->exact, landmarks(), state_->whitening.view()}; }
 
  private:
   struct state {
-    state(detail::kernel_pointer<T> kernel, const samples<T>& points, detail::function_ref<double(Index, Index)> inverse)
+    state(detail::kernel_pointer<T> kernel, const samples<T>& points, const detail::padded_matrix<double>& inverse)
         : exact(std::move(kernel)), landmarks(points), table(exact, landmarks, 0), whitening(points.rows(), points.rows()) {
       for (Index i = 0; i < points.rows(); ++i) {
-        for (Index j = 0; j <= i; ++j) whitening[i][j] = static_cast<T>(inverse(i, j));
+        for (Index j = 0; j <= i; ++j) whitening[i][j] = static_cast<T>(inverse[j][i]);
       }
     }
 
@@ -123,7 +109,7 @@ class nystroem_kernel {
     detail::kernel_pointer<T> exact;
     samples<T> landmarks;
     detail::kernel_table<T> table;
-    detail::padded_matrix<T> whitening;
+    detail::padded_matrix<T> whitening;  ///< inverse(L)
     detail::list<int> lines = detail::indices(landmarks.rows());
   };
 

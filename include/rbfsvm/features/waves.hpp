@@ -40,7 +40,7 @@ class waves {
       const point_set<float> points(frame_, x, 1);
       // At gamma |x - centre|^2 = 50 an angle is about 10, and float rounds it by a few millionths.
       const double limit = 25 / (gamma_ * std::numbers::pi * std::numbers::pi);
-      const auto is_near = [&](int i) { return static_cast<double>(points[i].half_norm) <= std::min(limit, 1e29); };
+      const auto is_near = [&](int i) { return static_cast<double>(points.half_norm(i)) <= std::min(limit, 1e29); };
       list<int> near = far;
       std::erase_if(near, std::not_fn(is_near));
       std::erase_if(far, is_near);
@@ -76,12 +76,12 @@ class waves {
   template <class T>
   void write_rows(const packed<T>& w, const point_set<T>& points, slice<int> chosen, strided<Scalar> out) const {
     const Index pairs = parameters_.features / 2;
-    constexpr Index height = 48;
+    constexpr Index height = tile_height;
     alignas(64) T cosines[height * panel_width];
     alignas(64) T sines[height * panel_width];
     for (Index top = 0; top < chosen.size(); top += height) {
       tile_rows<T> rows;
-      for (const int i : chosen.part(top, height)) rows.add(points[i]);
+      rows.add(points, chosen.part(top, height));
       for (Index left = 0; left < w.frequencies.size(); left += panel_width) {
         w.frequencies.multiply(rows, left, panel_width, {cosines, panel_width});
         to_waves(cosines, sines, rows.size, &w.offsets[left]);

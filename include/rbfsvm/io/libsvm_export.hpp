@@ -26,7 +26,7 @@ list<list<std::string>> support_lines(const model_parts<T>& parts, const list<in
   const Index classes = ranks.size();
   list<std::pair<Index, Index>> pairs;
   for_each_class_pair(classes, [&](Index, Index i, Index j) { pairs.emplace_back(i, j); });
-  const samples<double> coefficients = to_samples(parts.expansion()->coefficients());
+  const samples<double>& coefficients = parts.expansion()->coefficients();
   list<list<std::string>> lines(classes);
   for (Index i = 0; i < coefficients.rows(); ++i) {
     const auto row = coefficients.row(i);

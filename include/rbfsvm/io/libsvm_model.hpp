@@ -140,7 +140,8 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   expect(*std::min_element(counts.begin(), counts.end()) >= 0 && std::accumulate(counts.begin(), counts.end(), Index{0}) == total[0], "nr_sv does not add up to total_sv");
   const list<int> order = classifier ? by_rank(parts.ranks) : list<int>{1, 0};
   item_reader<T> items(zero_based, text);
-  std::vector<Eigen::Triplet<double>> entries;
+  sparse_builder<double> coefficients;
+  list<double> against(classes);
   int row = 0;
   for (Index a = 0; a < counts.size(); ++a) {
     for (int left = counts[a]; left > 0; ++place.line) {
@@ -152,9 +153,12 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
         const std::string_view word = take_word(line);
         const auto value = to_number(word);
         if (!value) place.fail({quote(word), " stands where one of ", classes - 1, " coefficients should be"});
-        const auto [k, sign] = output_of(order[a], order[b], classes);
-        if (*value != 0 || classes == 2) entries.emplace_back(row, static_cast<int>(k), sign * *value);
+        against[order[b]] = *value * output_of(order[std::min(a, b)], order[std::max(a, b)], classes).second;
       }
+      for (Index k = 0; k < classes; ++k) {
+        if (k != order[a] && (against[k] != 0 || classes == 2)) coefficients.add(static_cast<int>(output_of(order[a], k, classes).first), against[k]);
+      }
+      coefficients.end_row();
       items.add_row(line, place);
       ++row;
       --left;
@@ -162,13 +166,11 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   }
   if (text.find_first_not_of(" \t\r\n") != std::string_view::npos) place.fail({"there are more support vectors than the ", total[0], " of total_sv"});
   if (!ends_a_line) file_place{name, place.line - 1}.fail({"the last line has no end, so the file may be cut short; if it is whole, add a newline"});
-  sparse_matrix<double> coefficients(row, parts.outputs());
-  coefficients.setFromTriplets(entries.begin(), entries.end());
   const samples<T> support = items.finish();
   check_rows(support, "a support vector");
   parts.dimension = support.cols();
   // The file does not tell the spread of a regressor's targets, so only a classifier may use float.
-  parts.function = std::make_shared<kernel_expansion<T>>(make_kernel<T>(kernel), support, std::move(coefficients), classifier ? 0.01 : 0);
+  parts.function = std::make_shared<kernel_expansion<T>>(make_kernel<T>(kernel), support, coefficients.finish(parts.outputs()), classifier ? 0.01 : 0);
   return parts;
 }
 

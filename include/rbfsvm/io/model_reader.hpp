@@ -92,7 +92,7 @@ function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scala
   } else {
     expect(support.cols() <= parts.dimension, "the support vectors are wider than the samples");
   }
-  return std::make_shared<kernel_expansion<Scalar>>(make_kernel<Scalar>(kernel), support, stack<sparse_matrix<double>>(list<samples<double>>{stored}, 0), in.number());
+  return std::make_shared<kernel_expansion<Scalar>>(make_kernel<Scalar>(kernel), support, stored, in.number());
 }
 
 template <class Scalar, class Stored>

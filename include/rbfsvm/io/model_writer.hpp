@@ -84,7 +84,7 @@ void write_function(byte_writer& out, const model_parts<Scalar>& parts) {
   if (const auto* expansion = parts.expansion()) {
     write_kernel(out, describe(*expansion->kernel()));
     write_matrix(out, expansion->support());
-    write_matrix(out, to_samples(expansion->coefficients()));
+    write_matrix(out, expansion->coefficients());
     out.number(expansion->allowance());
     return;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../compute/boxes.hpp"
 #include "../compute/kernel_matrix.hpp"
 #include "erased_kernel.hpp"
 
@@ -21,7 +22,7 @@ class reference_points {
       : kernel_(std::move(kernel)), geometry_(*kernel_->geometry()), x_(x), accuracy_(accuracy) {
     const auto totals = column_totals(x);
     origin centre = geometry_.centre != nullptr ? *geometry_.centre
-                    : geometry_.radial          ? centre_of(totals, x.rows())
+                    : geometry_.radial          ? median_centre(x, totals)
                                                 : origin{};
     const Index width = geometry_.width < max_index ? geometry_.width : x.cols();
     frame_ = frame::fitted(totals, x.rows(), width, std::move(centre), geometry_.scale);
@@ -30,6 +31,7 @@ class reference_points {
     // Errors in a sum grow as the root of its length, and in proportion to it when its terms are equal.
     worst_growth_ = 3 + std::sqrt(points_.depth()) + points_.depth() / 6;
     any_doubtful_ = geometry_.radial && !(worst_error(largest_norm_) <= accuracy_);
+    if (geometry_.radial && frame_.dense() && frame_.slots() <= 128 && x.rows() >= 4096 && rounding(0) < 1e-3 && worst_error(largest_norm_) < 1e-2) find_reach();
   }
 
   [[nodiscard]] const erased_kernel<Scalar>& kernel() const { return *kernel_; }
@@ -39,6 +41,9 @@ class reference_points {
   [[nodiscard]] bool radial() const { return geometry_.radial; }
   [[nodiscard]] double largest_norm() const { return largest_norm_; }
   [[nodiscard]] double cost() const { return 20 + points_.depth() * (frame_.dense() ? 1 : frame_.has_tail() ? 6 : 3); }
+
+  /// The squared distance past which entries are dropped, or 0 if too few would be.
+  [[nodiscard]] T reach() const { return reach_; }
 
   /// The error of an entry against samples of squared length up to `other_norm`. A radial kernel is
   /// negligible for samples much longer than these, so they do not count.
@@ -77,6 +82,20 @@ class reference_points {
  private:
   static constexpr double unit = std::numeric_limits<T>::epsilon() / 2;
 
+  /// An entry is negligible if it is well below the rounding.
+  void find_reach() {
+    const auto reach = static_cast<T>(-2 * std::log2(rounding(0) / 8));
+    const list<int> sample = spread_over(points_.size(), 32);
+    Index far = 0;
+    for (const int i : sample) {
+      for (const int j : sample) {
+        const auto shared = static_cast<T>(inner_product(points_.values(i), points_.values(j), frame_.slots()));
+        far += static_cast<Index>(2 * (points_.half_norm(i) + points_.half_norm(j) - shared) > reach);
+      }
+    }
+    if (5 * far > 4 * sample.size() * sample.size()) reach_ = reach;
+  }
+
   [[nodiscard]] double worst_error(double norm) const { return unit * (worst_growth_ * kernel_->sensitivity(norm) + 6); }
 
   kernel_pointer<Scalar> kernel_;
@@ -88,6 +107,7 @@ class reference_points {
   double largest_norm_ = 0;
   double worst_growth_ = 0;
   bool any_doubtful_ = false;
+  T reach_ = 0;
 };
 
 template <class T, class Scalar>
@@ -97,26 +117,28 @@ using reference_pointer = std::shared_ptr<const reference_points<T, Scalar>>;
 template <class T, class Scalar>
 class dot_matrix final : public kernel_matrix<T> {
  public:
-  /// The square matrix of the reference samples.
-  explicit dot_matrix(reference_pointer<T, Scalar> rows)
-      : rows_(std::move(rows)), other_(rows_->source()), points_(&rows_->points()), rounding_(rows_->rounding(0)) {}
-
-  dot_matrix(reference_pointer<T, Scalar> rows, const samples<Scalar>& columns, int threads)
+  /// Without `columns`, the square matrix of the reference samples.
+  dot_matrix(reference_pointer<T, Scalar> rows, const samples<Scalar>* columns, int threads)
       : rows_(std::move(rows)),
-        other_(rows_->kernel().adapt(columns, rows_->source().cols())),
-        other_points_(rows_->layout(), other_, threads),
-        points_(&other_points_),
+        other_(columns != nullptr ? rows_->kernel().adapt(*columns, rows_->source().cols()) : rows_->source()),
+        other_points_(columns != nullptr ? point_set<T>(rows_->layout(), other_, threads) : point_set<T>()),
+        points_(columns != nullptr ? &other_points_ : &rows_->points()),
         rounding_(rows_->rounding(other_points_.largest_norm())) {}
 
   dot_matrix(const dot_matrix&) = delete;
 
   [[nodiscard]] std::unique_ptr<column_set<T>> columns(slice<int> chosen, int threads) const override {
     if (std::isinf(rounding_)) fail_on_overflow();
-    return std::make_unique<chosen_columns>(*this, chosen, panels<T>(rows_->layout(), *points_, chosen, threads));
+    return std::make_unique<chosen_columns>(*this, chosen, panels<T>(rows_->layout(), *points_, chosen, threads, &pages_));
   }
 
   [[nodiscard]] double rounding() const override { return rounding_; }
   [[nodiscard]] double cost() const override { return rows_->cost(); }
+  [[nodiscard]] bool is_local() const override { return rows_->reach() > 0 && points_ != &other_points_; }
+
+  void sort_by_position(slice<int> chosen, int* first, int* last) const override {
+    detail::sort_by_position(*points_, rows_->layout().slots(), chosen, first, last);
+  }
 
  private:
   class chosen_columns final : public column_set<T> {
@@ -125,12 +147,22 @@ class dot_matrix final : public kernel_matrix<T> {
         : column_set<T>(chosen.size(), packed.strip(), matrix.cost()),
           matrix_(matrix),
           chosen_(chosen.begin(), chosen.end()),
-          panels_(std::move(packed)) {}
+          panels_(std::move(packed)) {
+      if (!skips()) return;
+      strip_boxes_ = boxes<T>(*matrix.points_, matrix.rows_->layout().slots(), chosen);
+      group_boxes_ = boxes<T>(strip_boxes_, strips_in_group);
+    }
+
+    [[nodiscard]] bool skips() const override { return matrix_.is_local() && chosen_.size() > 2048; }
+
+    void keep_near(slice<int> rows, Index first, bool group, list<int>& places) const override {
+      (group ? group_boxes_ : strip_boxes_).keep_near(matrix_.rows_->points(), rows, first, matrix_.rows_->reach(), places);
+    }
 
     void tile(slice<int> rows, Index first, Index count, strided<T> out) const override {
       const auto& reference = *matrix_.rows_;
       tile_rows<T> points;
-      for (const int i : rows) points.add(reference.points()[i]);
+      points.add(reference.points(), rows);
       panels_.multiply(points, first, count, out);
       reference.finish({out, {points.half_norm, rows.size()}, {panels_.half_norms() + first, count}},
                        [&](Index r, Index j) { return reference.exact(rows[r], matrix_.other_, chosen_[first + j]); });
@@ -140,6 +172,8 @@ class dot_matrix final : public kernel_matrix<T> {
     const dot_matrix& matrix_;
     list<int> chosen_;
     panels<T> panels_;
+    boxes<T> strip_boxes_;
+    boxes<T> group_boxes_;
   };
 
   reference_pointer<T, Scalar> rows_;
@@ -147,6 +181,7 @@ class dot_matrix final : public kernel_matrix<T> {
   point_set<T> other_points_;
   const point_set<T>* points_;
   double rounding_;
+  mutable page_pool pages_;
 };
 
 }  // namespace rbfsvm::detail

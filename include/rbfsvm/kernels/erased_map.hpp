@@ -13,12 +13,13 @@ inline void check_feature_values(Index rows, Index features) {
         " values that one matrix may hold; transform fewer rows at a time, or use fewer features"});
 }
 
-/// Functions of x, one a column: the sum over i of coefficients(i, column) * kernel(landmark i, x).
+/// Features that are whitening * kernel(landmarks, x), for a lower triangular `whitening` that lives as long as
+/// the map.
 template <class Scalar>
-struct landmark_sum {
+struct landmark_form {
   kernel_pointer<Scalar> kernel;
   samples<Scalar> landmarks;
-  dense_matrix<double> coefficients;
+  strided<const Scalar> whitening;
 };
 
 /// A feature map of any type behind one interface.
@@ -34,8 +35,7 @@ class erased_map {
   [[nodiscard]] virtual Index bytes() const = 0;
   /// The map as a kernel.
   [[nodiscard]] virtual kernel_pointer<Scalar> kernel() const = 0;
-  /// transform(x) * weights without the features, if the map has such a form.
-  [[nodiscard]] virtual std::optional<landmark_sum<Scalar>> as_landmark_sum(const dense_matrix<double>& weights) const = 0;
+  [[nodiscard]] virtual std::optional<landmark_form<Scalar>> landmarks() const = 0;
 };
 
 template <class Scalar>
@@ -70,8 +70,8 @@ class map_holder final : public erased_map<typename X::Scalar> {
     return 0;
   }
 
-  [[nodiscard]] std::optional<landmark_sum<Scalar>> as_landmark_sum(const dense_matrix<double>& weights) const override {
-    if constexpr (requires { map_.as_landmark_sum(weights); }) return map_.as_landmark_sum(weights);
+  [[nodiscard]] std::optional<landmark_form<Scalar>> landmarks() const override {
+    if constexpr (requires { map_.landmark_form(); }) return map_.landmark_form();
     return std::nullopt;
   }
 

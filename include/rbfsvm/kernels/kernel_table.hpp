@@ -5,12 +5,13 @@
 
 namespace rbfsvm::detail {
 
-/// The square kernel matrix of x in double.
+/// The kernel matrix in double between x and `other`, or x again if that is null.
 template <class Scalar>
-std::unique_ptr<kernel_matrix<double>> matrix_in_double(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, int threads) {
-  if (!kernel->geometry()) return std::make_unique<functor_matrix<Scalar>>(kernel, x, x);
+std::unique_ptr<kernel_matrix<double>> matrix_in_double(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
+                                                        const std::type_identity_t<samples<Scalar>>* other, int threads) {
+  if (!kernel->geometry()) return std::make_unique<functor_matrix<Scalar>>(kernel, x, other != nullptr ? *other : x);
   return std::make_unique<dot_matrix<double, Scalar>>(
-      std::make_shared<reference_points<double, Scalar>>(kernel, x, promised_accuracy<double>, threads));
+      std::make_shared<reference_points<double, Scalar>>(kernel, kernel->adapt(x, x.cols()), promised_accuracy<double>, threads), other, threads);
 }
 
 /// Kernel values between fixed samples and any others, as accurate as `Scalar` can hold them. It takes the tile
@@ -41,7 +42,7 @@ class kernel_table {
       fill(*matrix.columns(indices(count), threads), indices(x_.rows()), [&](Index i) { return out[i]; }, threads);
     };
     const auto write_dots = [&]<class T>(const reference_pointer<T, Scalar>& rows, double limit) {
-      const auto matrix = other != nullptr ? dot_matrix<T, Scalar>(rows, *other, threads) : dot_matrix<T, Scalar>(rows);
+      const dot_matrix<T, Scalar> matrix(rows, other, threads);
       if (!rows->radial() && matrix.rounding() > limit) return false;
       write_from(matrix);
       return true;

@@ -79,6 +79,12 @@ class feature_rows {
     });
   }
 
+  /// sum += the sum over k of weights[k] * (row rows[k]). Unless asked `exactly`, it may round differently from
+  /// the features themselves.
+  virtual void add_to(double* sum, slice<int> rows, slice<double> weights, bool /*exactly*/, int threads) {
+    visit(rows, threads, [&](slice<int> places, slice<row_view<Scalar>> z) { add_rows(sum, features(), z, gather(weights, places).data(), threads); });
+  }
+
  protected:
   /// The rows that a visitor gets at a time.
   static constexpr Index visit_size = 4096;

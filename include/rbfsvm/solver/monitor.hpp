@@ -6,7 +6,7 @@
 #include <mutex>
 #include <stop_token>
 
-#include "../concepts.hpp"
+#include "../compute/page_pool.hpp"
 
 namespace rbfsvm {
 
@@ -80,6 +80,7 @@ class monitor {
 /// What a solver may use.
 struct resources {
   monitor& watch;
+  page_pool& pages;
   double memory_bytes;
   int threads;
 };

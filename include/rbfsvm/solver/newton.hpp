@@ -1,62 +1,65 @@
 #pragma once
 
-#include "decomposition.hpp"
 #include "newton_system.hpp"
 
 // The solver for explicit features, K = Z Z', in time linear in the rows: an augmented Lagrangian method with
 // semismooth Newton steps.
 //
-// With weights w, a bias for each group and pulls u = -(Z w + bias + linear), the proposal for the values is
-// clip(value + s u). Newton steps find the w and biases for which w = Z' proposal and the sums are right.
-// Then the proposal becomes the value, and s grows. Only variables whose proposal is not clipped add
-// curvature. Every step is a sum over rows, so the rows can be streamed, or spread over machines.
+// With weights w, a bias for each group, and pulls u = -(Z w + bias + linear), the proposal for the values is
+// clip(value + s u). In a round, Newton steps find the w and biases for which w = Z' proposal and the groups'
+// sums are right. Then the proposal becomes the value, and s grows. Only variables whose proposal is not clipped
+// add curvature. Every step is a sum over rows, so the rows can be streamed, or spread over machines.
 
 namespace rbfsvm::detail {
+
+/// What is known of the features beforehand.
+struct feature_shape {
+  double length = 0;  ///< of a typical row
+  bool factorise = false;
+};
 
 template <class Scalar>
 class newton_solver {
  public:
-  newton_solver(const problem& task, feature_rows<Scalar>& z, bool factorise, const resources& means, const collective& everyone)
-      : task_(task), z_(z), means_(means), everyone_(everyone), system_(task, z, factorise, means.threads, everyone),
-        v_(task.start), proposal_(v_.size()), size_(z.features() + max_groups),
-        w_(Eigen::VectorXd::Zero(size_)), sum_(w_) {
-    for (Index i = 0; i < v_.size(); ++i) totals_[v_.group_of(i)] += v_.value[i];
+  newton_solver(const problem& task, feature_rows<Scalar>& z, const feature_shape& shape, const resources& means, const collective& everyone)
+      : task_(task), z_(z), means_(means), everyone_(everyone), system_(task, z, shape.factorise, means.threads, everyone),
+        lower_(task.start.lower), upper_(task.start.upper), value_(task.start.value), pull_(task.start.pull),
+        proposal_(value_.size()), active_(indices(value_.size())), features_(z.features()),
+        w_(Eigen::VectorXd::Zero(features_ + max_groups)), sum_(w_), row_length_(shape.length) {
+    for (Index i = 0; i < value_.size(); ++i) {
+      totals_[task.start.group_of(i)] += value_[i];
+      mean_range_ += upper_[i] - lower_[i];
+    }
     everyone.sum(totals_.data(), max_groups);
+    mean_range_ = everyone.total(mean_range_) / everyone.total(static_cast<double>(value_.size()));
   }
 
   solution solve() {
-    static const double grow = knob("GROW", 3), s0 = knob("S0", 0.5), delta = knob("DELTA", 0.1), verbose = knob("V", 0);
-    active_ = indices(v_.size());
-    account(v_.value);
-    w_.head(z_.features()) = summed().head(z_.features());
-    refresh_pulls();
-    double gap = everyone_.combined(measure(v_)).gap();
-    double range = 0;
-    for (Index i = 0; i < v_.size(); ++i) range += v_.upper[i] - v_.lower[i];
-    s_ = 2 * s0 * everyone_.total(range) / everyone_.total(static_cast<double>(v_.size())) / gap;
+    if (everyone_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0) recount();
+    double gap = gap_at(value_);
+    s_ = mean_range_ / gap;
     for (int round = 0; gap > task_.tolerance && proceed(gap); ++round) {
       if (round == max_rounds) fail_to_converge(gap, task_.tolerance, "Newton's method has taken too many steps");
-      const bool exact = find_weights(delta);
-      if (verbose) std::printf("round %d s %g steps %ld curved %ld active %ld gap %g t %.3f\n", round, s_, steps_, curved_count_, active_.size(), gap, means_.watch.seconds());
-      v_.value = proposal_;
-      if (exact) {
-        w_.head(z_.features()) = summed().head(z_.features());
-        refresh_pulls();
-      }
-      gap = everyone_.combined(measure(v_)).gap();
-      if (!exact) gap = std::max(gap, 2 * task_.tolerance);
-      s_ *= grow;
+      const auto [finished, movement] = find_weights();
+      for (const int i : active_) value_[i] = proposal_[i];
+      if (finished) recount();
+      gap = std::max(gap_at(value_), finished ? 0 : 2 * task_.tolerance);
+      // Variables that were set aside too early ask for wider margins, and for shorter steps until they fit in.
+      if (finished && gap > task_.tolerance) caution_ *= 2;
+      s_ = finished ? s_ / 4 : std::min(2 * s_, 1e3 * mean_range_ / task_.tolerance);
+      if (gap > task_.tolerance) set_aside(caution_ * std::max(movement, finished ? gap : 0));
     }
-    for (Index i = 0; i < v_.size(); ++i) v_.pull[i] += bias(w_, i);
-    solution result = conclude(task_, v_, everyone_);
-    result.weights = w_.head(z_.features());
-    result.iterations = steps_;
-    result.evaluations = evaluations_ + system_.evaluations();
-    return result;
+    return conclusion();
   }
 
  private:
-  static constexpr int max_rounds = 60;
+  static constexpr int max_rounds = 100;
+  static constexpr int max_steps_in_round = 60;
+
+  struct round_result {
+    bool finished;    ///< the active variables have converged
+    double movement;  ///< the root mean square of the change in their pulls
+  };
 
   bool proceed(double gap) {
     means_.watch.proceed(gap, task_.tolerance);
@@ -65,12 +68,25 @@ class newton_solver {
     return status == 0;
   }
 
-  [[nodiscard]] double bias(const Eigen::VectorXd& w, Index i) const { return w[size_ - max_groups + v_.group_of(i)]; }
-  [[nodiscard]] double clipped(Index i, double pull) const { return std::clamp(v_.value[i] + s_ * pull, v_.lower[i], v_.upper[i]); }
+  [[nodiscard]] Index bias_of(Index i) const { return features_ + task_.start.group_of(i); }
+  [[nodiscard]] double clipped(Index i, double pull) const { return std::clamp(value_[i] + s_ * pull, lower_[i], upper_[i]); }
+
+  /// How far a variable's pull can change before its proposal leaves its bound.
+  [[nodiscard]] double slack(Index i) const { return std::max((lower_[i] - value_[i]) / s_ - pull_[i], pull_[i] - (upper_[i] - value_[i]) / s_); }
+
+  [[nodiscard]] double gap_at(const list<double>& values) const {
+    extremes e;
+    for (const int i : active_) {
+      const auto group = static_cast<std::size_t>(task_.start.group_of(i));
+      e.hardest[group] = std::max(e.hardest[group], values[i] < upper_[i] ? pull_[i] : -HUGE_VAL);
+      e.weakest[group] = std::min(e.weakest[group], values[i] > lower_[i] ? pull_[i] : HUGE_VAL);
+    }
+    return everyone_.combined(e).gap();
+  }
 
   [[nodiscard]] Eigen::VectorXd summed() const {
     Eigen::VectorXd all = sum_;
-    everyone_.sum(all.data(), size_);
+    everyone_.sum(all.data(), all.size());
     return all;
   }
 
@@ -78,103 +94,123 @@ class newton_solver {
   list<double> scores(const Eigen::VectorXd& w) {
     list<double> result(active_.size());
     z_.multiply(gather(task_.rows, active_), w.data(), result.data(), means_.threads);
-    for (Index k = 0; k < active_.size(); ++k) result[k] += bias(w, active_[k]);
+    for (Index k = 0; k < active_.size(); ++k) result[k] += w[bias_of(active_[k])];
     evaluations_ += active_.size();
     return result;
   }
 
-  void refresh_pulls() {
-    active_ = indices(v_.size());
-    const list<double> all = scores(w_);
-    for (Index i = 0; i < v_.size(); ++i) v_.pull[i] = task_.start.pull[i] - all[i];
-  }
-
-  /// Makes `wanted` the proposal of the active variables, and keeps sum_ = Z' proposal.
-  void account(const list<double>& wanted) {
+  /// Makes `wanted(i)` the proposal of each active variable, and keeps sum_ = Z' proposal.
+  template <class Wanted>
+  void propose(const Wanted& wanted, bool exactly = false) {
     list<int> rows;
     list<double> changes;
-    for (Index k = 0; k < active_.size(); ++k) {
-      const int i = active_[k];
-      const double change = wanted[k] - std::exchange(proposal_[i], wanted[k]);
-      if (change == 0) continue;
+    for (const int i : active_) {
+      const double before = std::exchange(proposal_[i], wanted(i));
+      if (before == proposal_[i]) continue;
       rows.push_back(task_.rows[i]);
-      changes.push_back(change);
-      sum_[size_ - max_groups + v_.group_of(i)] += change;
+      sum_[bias_of(i)] += changes.emplace_back(proposal_[i] - before);
     }
-    z_.visit(rows, means_.threads, [&](slice<int> places, slice<row_view<Scalar>> z) {
-      add_rows(sum_.data(), z_.features(), z, gather(changes, places).data(), means_.threads);
-    });
+    z_.add_to(sum_.data(), rows, changes, exactly, means_.threads);
     evaluations_ += rows.size();
   }
 
-  bool find_weights(double delta) {
-    for (int step = 0; step < 100; ++step) {
-      list<double> wanted(active_.size());
-      list<int> curved;
-      double moved = 0;
-      for (Index k = 0; k < active_.size(); ++k) {
-        const int i = active_[k];
-        wanted[k] = clipped(i, v_.pull[i]);
-        if (v_.lower[i] < wanted[k] && wanted[k] < v_.upper[i]) curved.push_back(i);
-        moved += (wanted[k] - v_.value[i]) * (wanted[k] - v_.value[i]);
-      }
-      account(wanted);
-      Eigen::VectorXd downhill = summed();
-      downhill.head(z_.features()) -= w_.head(z_.features());
-      downhill.tail<max_groups>() -= totals_;
-      curved_count_ = curved.size();
-      std::swap(v_.value, proposal_);
-      const double gap = everyone_.combined(measure(v_)).gap();
-      std::swap(v_.value, proposal_);
-      const bool last = gap < task_.tolerance * 0.9;
-      if (last && downhill.head(z_.features()).norm() < task_.tolerance * 0.05 && downhill.tail<max_groups>().norm() < 1e-8) return true;
-      system_.update(std::move(curved));
-      const Eigen::VectorXd direction = system_.solve(s_, downhill);
-      const double decrement = direction.dot(downhill);
-      ++steps_;
-      const list<double> q = scores(direction);
-      const double t = line_search(direction, q, decrement);
-      static const double verbose = knob("V", 0);
-      if (verbose > 1) std::printf("   curved %ld dec %g moved %g t %g gap %g\n", curved_count_, decrement, moved / s_, t, gap);
-      w_ += t * direction;
-      for (Index k = 0; k < active_.size(); ++k) v_.pull[active_[k]] -= t * q[k];
-      if (!last && decrement <= delta * everyone_.total(moved) / s_) {
-        for (Index k = 0; k < active_.size(); ++k) wanted[k] = clipped(active_[k], v_.pull[active_[k]]);
-        account(wanted);
-        return false;
-      }
-    }
-    return false;
+  /// Computes the weights and every pull afresh from the values, so that no rounding or shortcut lingers.
+  void recount() {
+    active_ = indices(value_.size());
+    std::fill(proposal_.begin(), proposal_.end(), 0.0);
+    sum_.setZero();
+    propose([&](int i) { return value_[i]; }, true);
+    w_.head(features_) = summed().head(features_);
+    pull_ = scores(w_);
+    for (const int i : active_) pull_[i] = task_.start.pull[i] - pull_[i];
   }
 
-  double line_search(const Eigen::VectorXd& direction, const list<double>& q, double decrement) const {
-    const double stiffness = direction.head(z_.features()).squaredNorm();
-    const auto slope = [&](double t) {
-      double sum = 0;
-      for (Index k = 0; k < active_.size(); ++k) {
-        const int i = active_[k];
-        sum += q[k] * (proposal_[i] - clipped(i, v_.pull[i] - t * q[k]));
-      }
-      return t * stiffness + everyone_.total(sum) - decrement;
-    };
-    double low = 0;
-    double low_slope = -decrement;
-    double high = 1;
-    double high_slope = slope(1);
-    for (int k = 0; k < 40 && high_slope < -0.01 * decrement; ++k) {
-      low = high;
-      low_slope = high_slope;
-      high_slope = slope(high *= 2);
+  /// Stops following the variables that are further than `margin` from moving.
+  void set_aside(double margin) {
+    std::erase_if(active_, [&](int i) { return slack(i) > margin && clipped(i, pull_[i]) == value_[i]; });
+  }
+
+  /// Asks that the features of the curved rows be kept, then those of the rows nearest to being so.
+  void prefer_nearest() {
+    if (z_.capacity() == max_index) return;
+    list<int> nearest = active_;
+    if (nearest.size() > z_.capacity()) {
+      const auto urgency = [&](int i) { return system_.uses(i) ? -HUGE_VAL : slack(i); };
+      std::nth_element(nearest.begin(), nearest.begin() + z_.capacity(), nearest.end(), [&](int a, int b) { return std::pair(urgency(a), a) < std::pair(urgency(b), b); });
+      nearest.resize(z_.capacity());
     }
-    double t = high;
-    double t_slope = high_slope;
-    for (int k = 0; k < 60 && std::abs(t_slope) > 0.01 * decrement; ++k) {
-      t = k % 2 == 0 ? low + (high - low) * low_slope / (low_slope - high_slope) : (low + high) / 2;
-      t_slope = slope(t);
-      (t_slope < 0 ? low : high) = t;
-      (t_slope < 0 ? low_slope : high_slope) = t_slope;
+    z_.prefer(gather(task_.rows, nearest));
+  }
+
+  round_result find_weights() {
+    const list<double> first_pulls = gather(pull_, active_);
+    bool finished = false;
+    bool close_enough = false;
+    for (int step = 0;; ++step) {
+      list<int> curved;
+      double moved = 0;
+      for (const int i : active_) {
+        const double wanted = clipped(i, pull_[i]);
+        if (lower_[i] < wanted && wanted < upper_[i]) curved.push_back(i);
+        moved += (wanted - value_[i]) * (wanted - value_[i]);
+      }
+      system_.choose(std::move(curved));
+      prefer_nearest();
+      propose([&](int i) { return clipped(i, pull_[i]); });
+      Eigen::VectorXd downhill = summed();
+      downhill.head(features_) -= w_.head(features_);
+      downhill.tail<max_groups>() -= totals_;
+      // Once the proposal would do as the answer, its equations are solved to the end.
+      const double gap = gap_at(proposal_);
+      const bool last = gap < 0.9 * task_.tolerance;
+      finished = last && downhill.head(features_).norm() * row_length_ < 0.04 * task_.tolerance && downhill.tail<max_groups>().norm() < 1e-9 * mean_range_;
+      if (finished || (close_enough && !last) || step == max_steps_in_round || !proceed(std::max(gap, task_.tolerance))) break;
+
+      const Eigen::VectorXd direction = system_.solve(s_, downhill);
+      const double promised = direction.dot(downhill);
+      const list<double> change = scores(direction);
+      const double length = line_search(change, direction.head(features_).squaredNorm(), promised);
+      w_ += length * direction;
+      for (Index k = 0; k < active_.size(); ++k) pull_[active_[k]] -= length * change[k];
+      // Rockafellar's rule: the error of a round need only be small beside the move that it makes.
+      close_enough = promised <= 0.1 * everyone_.total(moved) / s_;
+      ++steps_;
+    }
+    double movement = 0;
+    for (Index k = 0; k < active_.size(); ++k) movement += std::pow(pull_[active_[k]] - first_pulls[k], 2);
+    return {finished, std::sqrt(everyone_.total(movement) / std::max(everyone_.total(static_cast<double>(active_.size())), 1.0))};
+  }
+
+  /// About where the objective stops falling along a step. Its slope is piecewise linear and rises from -promised.
+  [[nodiscard]] double line_search(const list<double>& change, double stiffness, double promised) const {
+    const auto slope_at = [&](double t) {
+      double sum = 0;
+      for (Index k = 0; k < active_.size(); ++k) sum += change[k] * (proposal_[active_[k]] - clipped(active_[k], pull_[active_[k]] - t * change[k]));
+      return t * stiffness + everyone_.total(sum) - promised;
+    };
+    std::array<double, 2> below{0, -promised};  // a length and the slope there
+    std::array<double, 2> above{HUGE_VAL, 0};
+    double t = 1;
+    for (int k = 0; k < 100; ++k) {
+      const double slope = slope_at(t);
+      if (!(std::abs(slope) > 0.01 * promised) || !(promised > 0)) break;
+      (slope < 0 ? below : above) = {t, slope};
+      const double share = k % 2 == 0 ? below[1] / (below[1] - above[1]) : 0.5;  // the secant, then bisection
+      t = std::isinf(above[0]) ? 2 * t : below[0] + share * (above[0] - below[0]);
     }
     return t;
+  }
+
+  solution conclusion() {
+    for (Index i = 0; i < value_.size(); ++i) pull_[i] += w_[bias_of(i)];
+    proposal_ = {};
+    solution result = conclude(task_, {lower_, upper_, std::move(value_), std::move(pull_), task_.start.split}, everyone_);
+    // A fit that was stopped has better weights and biases than its values would give.
+    if (means_.watch.status() != training_status::converged) result.level = {w_[features_], w_[features_ + 1]};
+    result.weights = w_.head(features_);
+    result.iterations = steps_;
+    result.evaluations = evaluations_ + system_.evaluations();
+    return result;
   }
 
   const problem& task_;
@@ -182,22 +218,22 @@ class newton_solver {
   const resources& means_;
   const collective& everyone_;
   newton_system<Scalar> system_;
-  variables v_;
+  const list<double>& lower_;
+  const list<double>& upper_;
+  list<double> value_;
+  list<double> pull_;  ///< up to date for the active variables
   list<double> proposal_;
   list<int> active_;
-  Index size_;
+  Index features_;
   Eigen::VectorXd w_;    ///< the weights, then the biases
-  Eigen::VectorXd sum_;  ///< over this machine's rows
+  Eigen::VectorXd sum_;  ///< of this machine's proposals times their rows, in the same layout
   Eigen::Vector2d totals_ = Eigen::Vector2d::Zero();
+  double mean_range_ = 0;
+  double row_length_;
   double s_ = 1;
+  double caution_ = 3;  ///< the margin for setting aside, in movements of the last round
   Index steps_ = 0;
-  Index curved_count_ = 0;
   Index evaluations_ = 0;
 };
-
-template <class Scalar>
-solution solve_by_newton(const problem& task, feature_rows<Scalar>& z, bool factorise, const resources& means, const collective& everyone) {
- return newton_solver<Scalar>(task, z, factorise, means, everyone).solve();
-}
 
 }  // namespace rbfsvm::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../compute/random.hpp"
 #include "feature_rows.hpp"
 #include "monitor.hpp"
 #include "problem.hpp"
@@ -27,28 +28,26 @@ class newton_system {
 
   [[nodiscard]] Index evaluations() const { return evaluations_; }
 
-  /// Makes `curved` the rows of Z, adding and removing rows if that is less work than starting again.
-  void update(list<int> curved) {
-    if (factorise_) {
-      list<int> entering;
-      list<int> leaving;
-      std::set_difference(curved.begin(), curved.end(), curved_.begin(), curved_.end(), std::back_inserter(entering));
-      std::set_difference(curved_.begin(), curved_.end(), curved.begin(), curved.end(), std::back_inserter(leaving));
-      const bool afresh = entering.size() + leaving.size() >= curved.size();
-      if (afresh) gram_.clear();
-      add_to_gram(afresh ? curved : entering, 1);
-      if (!afresh) add_to_gram(leaving, -1);
-    }
+  /// Makes `curved` the rows of Z. Where they are many times the features, a sample stands for them: the step
+  /// is then a little worse and much cheaper. Successive samples overlap as far as they can.
+  void choose(list<int> curved) {
+    const double count = everyone_.total(static_cast<double>(curved.size()));
+    share_ = std::min(1.0, std::max(8 * static_cast<double>(size_), 4096.0) / count);
+    if (share_ < 1) std::erase_if(curved, [&](int i) { return random_source(static_cast<std::uint64_t>(i)).uniform() > share_; });
     curved_ = std::move(curved);
   }
 
+  [[nodiscard]] bool uses(int variable) const { return std::binary_search(curved_.begin(), curved_.end(), variable); }
+
   Eigen::VectorXd solve(double s, Eigen::VectorXd r) {
+    s /= share_;
     // A group with no curved variable is given the curvature of one; the line search does the rest.
     Eigen::VectorXd identity = Eigen::VectorXd::Ones(size_);
     const Index first_group = std::lower_bound(curved_.begin(), curved_.end(), task_.start.split) - curved_.begin();
     identity[size_ - 2] = everyone_.total(static_cast<double>(first_group)) > 0 ? 0 : s;
     identity[size_ - 1] = everyone_.total(static_cast<double>(curved_.size() - first_group)) > 0 ? 0 : s;
     if (!factorise_) return conjugate_gradients(s, identity, std::move(r));
+    update_gram();
     // Rounding can outweigh I when s is huge. A ridge then makes the step shorter, but still downhill.
     for (double ridge = 0;; ridge = std::max(100 * ridge, 1e-15)) {
       std::copy_n(gram_[0], gram_.stored(), factor_[0]);
@@ -66,6 +65,19 @@ class newton_system {
 
  private:
   static constexpr Index batch_rows = 256;
+
+  /// Adds and removes rows, if that is less work than starting again.
+  void update_gram() {
+    list<int> entering;
+    list<int> leaving;
+    std::set_difference(curved_.begin(), curved_.end(), in_gram_.begin(), in_gram_.end(), std::back_inserter(entering));
+    std::set_difference(in_gram_.begin(), in_gram_.end(), curved_.begin(), curved_.end(), std::back_inserter(leaving));
+    const bool afresh = entering.size() + leaving.size() >= curved_.size();
+    if (afresh) gram_.clear();
+    add_to_gram(afresh ? curved_ : entering, 1);
+    if (!afresh) add_to_gram(leaving, -1);
+    in_gram_ = curved_;
+  }
 
   void add_to_gram(const list<int>& chosen, double sign) {
     Index filled = 0;
@@ -126,6 +138,8 @@ class newton_system {
   Index size_;
   bool factorise_;
   list<int> curved_;
+  double share_ = 1;
+  list<int> in_gram_;
   padded_matrix<double> gram_;  ///< Z'Z over this machine's rows
   padded_matrix<double> factor_;
   padded_matrix<double> batch_;

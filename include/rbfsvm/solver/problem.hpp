@@ -31,7 +31,7 @@ struct variables {
   [[nodiscard]] int group_of(Index i) const { return i < split ? 0 : 1; }
   [[nodiscard]] bool is_free(Index i) const { return lower[i] < value[i] && value[i] < upper[i]; }
 
-  /// `chosen` ascends.
+  /// `chosen` has those of the first group first.
   [[nodiscard]] variables subset(slice<int> chosen) const {
     return {gather(lower, chosen), gather(upper, chosen), gather(value, chosen), gather(pull, chosen),
             std::lower_bound(chosen.begin(), chosen.end(), split) - chosen.begin()};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../compute/kernel_matrix.hpp"
+#include "monitor.hpp"
 
 namespace rbfsvm::detail {
 
@@ -10,40 +11,57 @@ namespace rbfsvm::detail {
 template <class T>
 class row_cache {
  public:
-  /// The columns of some variables. They are packed when the first entry has to be computed.
-  struct columns {
+  /// The square part of the matrix that belongs to some of the variables.
+  struct part {
     list<int> chosen;
+    /// Packed when the first entry has to be computed.
     std::unique_ptr<column_set<T>> packed = nullptr;
+    /// A part much smaller than the whole keeps copies of its own rows, which then lie close together.
+    list<const T*> kept = {};
+    std::unique_ptr<page_pool::loan> memory = nullptr;
+    double bytes = 0;
   };
 
-  row_cache(const kernel_matrix<T>& matrix, slice<int> samples, double memory_bytes, int threads)
-      : matrix_(matrix), samples_(samples), threads_(threads), all_{indices(samples.size())} {
-    if (matrix.cost() < worth_keeping) return;
-    room_ = static_cast<Index>(std::min(memory_bytes / sizeof(T) / static_cast<double>(samples.size()), 1e9));
-    kept_.resize(samples.size());
+  row_cache(const kernel_matrix<T>& matrix, slice<int> samples, const resources& means)
+      : matrix_(matrix), samples_(samples), means_(means), all_{indices(samples.size())} {
+    if (matrix.cost() >= worth_keeping) make_room(all_, means.memory_bytes * 0.875);
   }
 
-  [[nodiscard]] columns& all() { return all_; }
+  [[nodiscard]] part& all() { return all_; }
   [[nodiscard]] Index evaluations() const { return evaluations_; }
   [[nodiscard]] const kernel_matrix<T>& matrix() const { return matrix_; }
 
-  /// out[r][j] = k(chosen[r], chosen[j]), in whole panels.
-  void gram(const list<int>& chosen, strided<T> out) {
-    columns own{chosen};
-    with_entries(own, chosen, [&](const column_set<T>& set, slice<int> rows) {
-      for_each_strip(set, rows.size(), threads_, [&](Index first, Index count) {
-        for (Index top = 0; top < rows.size(); top += tile_height) {
-          set.tile(rows.part(top, tile_height), first, count, out.from(top, first));
-        }
+  /// Each level of nesting has at most half the rows, and so has half the memory.
+  [[nodiscard]] part subset(const part& of, slice<int> places) {
+    part result{gather(of.chosen, places)};
+    const double share = static_cast<double>(places.size()) / static_cast<double>(samples_.size());
+    if (all_.memory && share <= 0.25 && samples_.size() > 4096) make_room(result, means_.memory_bytes * share / 4);
+    return result;
+  }
+
+  /// out[r][j] = the entry (places[r], places[j]) of `of`, in whole panels.
+  void gram(const part& of, const list<int>& places, strided<T> out) {
+    part block{gather(of.chosen, places)};
+    // While most of a block moves, it is cheaper to keep its rows first than to compute it on its own.
+    if (4 * last_moves_ > 3 * places.size()) keep_whole_rows(block.chosen);
+    with_entries(of, places, block, places, [&](const column_set<T>& set, slice<int> rows) {
+      const Index down = divide_up(rows.size(), tile_height);
+      const double work = static_cast<double>(rows.size() * rows.size()) * set.cost();
+      parallel_for(down * divide_up(set.size(), set.strip()), threads_for(work, means_.threads), [&](Index task) {
+        const Index top = task % down * tile_height;
+        const Index first = task / down * set.strip();
+        set.tile(rows.part(top, tile_height), first, std::min(set.strip(), set.size() - first), out.from(top, first));
       });
     });
   }
 
-  /// sums[j] += the sum over r of weights[r] * k(variable rows[r], column j)
-  void add(columns& to, slice<int> rows, slice<double> weights, double* sums) {
-    if (rows.empty()) return;
-    keep(rows);
-    with_entries(to, rows, [&](const column_set<T>& set, slice<int> r) { accumulate(set, r, weights, sums, threads_); });
+  /// sums[j] += the sum over r of weights[r] * the entry (places[r], j) of `of`.
+  void add(part& of, slice<int> places, slice<double> weights, double* sums) {
+    last_moves_ = places.size() <= 1024 ? places.size() : 0;
+    if (places.empty()) return;
+    keep_whole_rows(gather(of.chosen, places));
+    if (&of != &all_) copy_rows(of, places);
+    with_entries(of, places, of, {}, [&](const column_set<T>& set, slice<int> rows) { accumulate(set, rows, weights, sums, means_.threads); });
   }
 
  private:
@@ -51,30 +69,33 @@ class row_cache {
   static constexpr double fetch_cost = 40;
   static constexpr double worth_keeping = 150;
 
-  /// Serves kept rows from memory and computes the others.
+  /// Its tiles are as tall as those of computed columns, so sums over them round alike.
+  /// Rows of `home` against `columns`, which are the `picks` of `home`, or without picks all of it.
   class mixed_columns final : public column_set<T> {
    public:
-    mixed_columns(const row_cache& cache, const columns& of)
-        : column_set<T>(of.chosen.size(), std::max(4 * panel_width, cache.all_.packed->strip()), fetch_cost), cache_(cache), of_(of) {}
+    mixed_columns(const row_cache& cache, const part& home, const part& columns, slice<int> picks)
+        : column_set<T>(columns.chosen.size(), std::max(2 * panel_width, cache.all_.packed->strip()), columns.packed ? cache.matrix_.cost() : fetch_cost),
+          cache_(cache), home_(home), columns_(columns), picks_(picks) {}
 
     void tile(slice<int> rows, Index first, Index count, strided<T> out) const override {
       int missing[tile_height];
       Index misses = 0;
       for (const int i : rows) {
-        if (cache_.kept_[i] == nullptr) missing[misses++] = cache_.samples_[i];
+        if (cache_.all_.kept[home_.chosen[i]] == nullptr) missing[misses++] = cache_.samples_[home_.chosen[i]];
       }
-      if (misses > 0) of_.packed->tile({missing, misses}, first, count, out);
+      if (misses > 0) columns_.packed->tile({missing, misses}, first, count, out);
       const Index padded = round_up(count, panel_width);
       for (Index r = rows.size() - 1; r >= misses; --r) {  // from the bottom, to spread the computed rows
-        const T* kept = cache_.kept_[rows[r]];
-        if (kept == nullptr) {
+        const T* whole = cache_.all_.kept[home_.chosen[rows[r]]];
+        const T* own = home_.kept.empty() ? nullptr : home_.kept[rows[r]];
+        if (whole == nullptr) {
           std::copy_n(out[--misses], padded, out[r]);
           continue;
         }
-        if (&of_ == &cache_.all_) {
-          std::copy_n(kept + first, count, out[r]);
+        if (own != nullptr && picks_.empty()) {
+          std::copy_n(own + first, count, out[r]);
         } else {
-          for (Index j = 0; j < count; ++j) out[r][j] = kept[of_.chosen[first + j]];
+          pick(own != nullptr ? own : whole, own != nullptr ? &picks_[first] : &columns_.chosen[first], count, out[r]);
         }
         std::fill(out[r] + count, out[r] + padded, T{0});
       }
@@ -82,43 +103,75 @@ class row_cache {
 
    private:
     const row_cache& cache_;
-    const columns& of_;
+    const part& home_;
+    const part& columns_;
+    slice<int> picks_;
   };
 
-  const column_set<T>& packed(columns& of) {
-    if (!of.packed) of.packed = matrix_.columns(gather(samples_, of.chosen), threads_);
+  static void pick(const T* from, const int* places, Index count, T* to) {
+#pragma GCC unroll 4
+    for (Index j = 0; j < count; ++j) to[j] = from[places[j]];
+  }
+
+  void make_room(part& of, double bytes) {
+    of.kept.resize(of.chosen.size());
+    of.memory = std::make_unique<page_pool::loan>(&means_.pages);
+    of.bytes = bytes;
+  }
+
+  /// Memory for another row, or null.
+  static T* new_row(part& of) {
+    of.bytes -= static_cast<double>(round_up(of.chosen.size() * Index{sizeof(T)}, 64));
+    return of.bytes >= 0 ? of.memory->template take<T>(of.chosen.size(), true) : nullptr;
+  }
+
+  [[nodiscard]] Index unkept(const part& of, slice<int> places) const {
+    return std::count_if(places.begin(), places.end(), [&](int i) { return !all_.memory || all_.kept[of.chosen[i]] == nullptr; });
+  }
+
+  const column_set<T>& packed(part& of) {
+    if (!of.packed) of.packed = matrix_.columns(gather(samples_, of.chosen), means_.threads);
     return *of.packed;
   }
 
-  /// Calls `use(set, rows)` with a source of the entries and the numbers that it has for `rows`.
-  void with_entries(columns& of, slice<int> rows, function_ref<void(const column_set<T>&, slice<int>)> use) {
-    const Index misses = storage_.empty() ? rows.size() : std::count_if(rows.begin(), rows.end(), [&](int i) { return kept_[i] == nullptr; });
-    evaluations_ += misses * of.chosen.size();
-    if (misses > 0) packed(of);
-    if (storage_.empty()) return use(*of.packed, gather(samples_, rows));
-    use(mixed_columns(*this, of), rows);
+  /// Calls `use(set, rows)` with a source of the entries, and the numbers that it has for these places.
+  void with_entries(const part& home, slice<int> places, part& columns, slice<int> picks, function_ref<void(const column_set<T>&, slice<int>)> use) {
+    const Index misses = unkept(home, places);
+    evaluations_ += misses * columns.chosen.size();
+    if (misses > 0) packed(columns);
+    if (misses == places.size()) return use(*columns.packed, gather(samples_, gather(home.chosen, places)));
+    use(mixed_columns(*this, home, columns, picks), places);
   }
 
-  void keep(slice<int> rows) {
+  /// A row that a part needs will be needed whole when the part is done.
+  void keep_whole_rows(const list<int>& variables) {
     list<int> fresh;
-    for (Index r = 0; r < rows.size() && fresh.size() < room_; ++r) {
-      if (kept_[rows[r]] == nullptr) fresh.push_back(rows[r]);
+    list<T*> lines;
+    for (const int i : variables) {
+      T* line = all_.bytes > 0 && all_.kept[i] == nullptr ? new_row(all_) : nullptr;
+      if (line == nullptr) continue;
+      all_.kept[i] = lines.emplace_back(line);
+      fresh.push_back(samples_[i]);
     }
-    if (fresh.empty()) return;
-    const strided<T> lines{storage_.emplace_back(fresh.size() * samples_.size()).data(), samples_.size()};
-    fill(packed(all_), gather(samples_, fresh), [&](Index r) { return lines[r]; }, threads_);
-    for (Index r = 0; r < fresh.size(); ++r) kept_[fresh[r]] = lines[r];
-    room_ -= fresh.size();
+    if (!fresh.empty()) fill(packed(all_), fresh, [&](Index r) { return lines[r]; }, means_.threads);
     evaluations_ += fresh.size() * samples_.size();
+  }
+
+  void copy_rows(part& of, slice<int> places) {
+    for (const int i : places) {
+      const T* whole = of.bytes > 0 && of.kept[i] == nullptr ? all_.kept[of.chosen[i]] : nullptr;
+      T* line = whole != nullptr ? new_row(of) : nullptr;
+      if (line == nullptr) continue;
+      pick(whole, of.chosen.data(), of.chosen.size(), line);
+      of.kept[i] = line;
+    }
   }
 
   const kernel_matrix<T>& matrix_;
   slice<int> samples_;
-  int threads_;
-  columns all_;
-  list<const T*> kept_;
-  std::vector<buffer<T>> storage_;
-  Index room_ = 0;  ///< in rows
+  const resources& means_;
+  part all_;
+  Index last_moves_ = 0;
   Index evaluations_ = 0;
 };
 

@@ -6,13 +6,14 @@
 
 namespace rbfsvm::detail {
 
-/// The variables that are free, or pulled off their bound, or within `slack` of it. The others are settled.
-inline list<int> unsettled(const variables& v, const extremes& e, const std::array<double, max_groups>& slack) {
+/// The variables that are part of a violating pair, or would be if their pull changed by `slack`. Every free one
+/// is among them. The others are settled.
+inline list<int> unsettled(const variables& v, const extremes& e, double slack) {
   list<int> chosen(v.size());
   Index count = 0;
   for (int group = 0; group < max_groups; ++group) {
-    const double low = e.middle(group) - slack[static_cast<std::size_t>(group)];
-    const double high = e.middle(group) + slack[static_cast<std::size_t>(group)];
+    const double low = std::min(e.bottom(group), e.middle(group)) - slack;
+    const double high = std::max(e.top(group), e.middle(group)) + slack;
     for (Index i = v.begin(group); i < v.end(group); ++i) {
       chosen[count] = static_cast<int>(i);
       count += (static_cast<int>(v.value[i] < v.upper[i]) & static_cast<int>(v.pull[i] >= low)) |

@@ -103,13 +103,23 @@ inline formulation formulate(const svc_options& options, const list<double>& lab
   return form;
 }
 
+[[noreturn]] inline void fail_for_margin() {
+  fail<convergence_error>({"this nu leaves almost no margin between the classes, because they overlap more than it allows; raise nu or gamma"});
+}
+
 /// The nu-SVC's margin comes out of the solution, and the gap counts after dividing by it.
 inline output solve_for_margin(problem& task, solver_ref solve) {
   const double tolerance = task.tolerance;
   Index iterations = 0;
   Index evaluations = 0;
   for (;;) {
-    output result{solve(task)};
+    output result;
+    try {
+      result.solved = solve(task);
+    } catch (const convergence_error&) {
+      if (task.tolerance == tolerance) throw;
+      fail_for_margin();
+    }
     solution& found = result.solved;
     iterations = found.iterations += iterations;
     evaluations = found.evaluations += evaluations;
@@ -120,9 +130,7 @@ inline output solve_for_margin(problem& task, solver_ref solve) {
       result.bias = (found.level[0] + found.level[1]) / 2 / result.margin;
       return result;
     }
-    if (margin + found.gap < 1e-8) {
-      fail<convergence_error>({"this nu leaves no margin between the classes, because they overlap more than it allows; raise nu or gamma"});
-    }
+    if (margin + found.gap < 1e-8) fail_for_margin();
     task.tolerance = std::max(0.9 * tolerance * margin, std::min(task.tolerance, found.gap) / 100) + 1e-300;
     task.start.value = std::move(found.value);
   }

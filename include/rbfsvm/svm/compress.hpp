@@ -24,7 +24,7 @@ model<T, Label> compress(const model<T, Label>& original, const Map& map) {
     if (parts.scaling) parts.scaling = scaler(parts.dimension, parts.scaling->columns());
   }
   const auto erased = detail::erase_map<dense_matrix<T>>(map, parts.dimension);
-  auto weights = detail::weights_of<T>(original.coefficients(), erased->features(), 0,
+  auto weights = detail::weights_of<T>(parts.expansion()->coefficients(), erased->features(), 0,
                                        [&](Index first, Index count) { return erased->transform(support.middle_rows(first, count), 0); });
   parts.function = detail::function_of_weights(erased, std::move(weights), parts.dimension, parts.expansion()->allowance());
   parts.support_indices = {};

@@ -94,13 +94,8 @@ inline std::pair<list<int>, double> weighted_rows(const list<double>& weights, c
 /// Labels or targets of any arithmetic type, checked, in double.
 template <class Y>
 list<double> to_labels(const Eigen::DenseBase<Y>& y, Index rows) {
-  if ((y.rows() != 1 && y.cols() != 1 && y.size() > 0) || y.size() != rows) {
-    fail({"y is ", y.rows(), " by ", y.cols(), ", but x has ", rows, " rows; give one label for each row"});
-  }
-  const Eigen::VectorXd values = y.derived().template cast<double>().reshaped();
-  for (Index i = 0; i < rows; ++i) {
-    if (!std::isfinite(values[i])) fail({"y has ", values[i], " in row ", i, "; remove the row"});
-  }
+  if (y.size() != rows) fail({"y has ", y.size(), " entries, but x has ", rows, " rows; give one label for each row"});
+  const Eigen::VectorXd values = finite_vector(y, "y");
   return {values.data(), values.data() + rows};
 }
 

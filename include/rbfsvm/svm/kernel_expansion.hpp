@@ -8,21 +8,19 @@ namespace rbfsvm::detail {
 /// sums[output][j] += the sum over i of coefficients(i, output) * k(row i, column j). Each kernel value is
 /// computed once, however many outputs use it. Rows of `sums` are whole panels.
 template <class T>
-void accumulate_outputs(const column_set<T>& columns, slice<int> rows, const sparse_matrix<double>& coefficients, strided<double> sums) {
-  const int* starts = coefficients.outerIndexPtr();
-  const int* outputs = coefficients.innerIndexPtr();
-  const double* values = coefficients.valuePtr();
-  if (coefficients.cols() == 1) return accumulate(columns, rows, {values, rows.size()}, sums.data, 1);
+void accumulate_outputs(const column_set<T>& columns, slice<int> rows, const samples<double>& coefficients, strided<double> sums) {
+  if (rows.empty()) return;
+  if (coefficients.cols() == 1) return accumulate(columns, rows, {coefficients.row(0).values, rows.size()}, sums.data, 1);
   for_each_strip(columns, rows.size(), 1, [&](Index first, Index count) {
     for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
-      vectorised([=]<int Bytes>() RBFSVM_INLINE {
+      vectorised([&]<int Bytes>() RBFSVM_INLINE {
         for (Index j = 0; j < count; j += panel_width) {
           for (Index r = 0; r < height; ++r) {
             alignas(64) double line[panel_width] = {};
             add_scaled<Bytes>(line, 1.0, tile[r] + j, panel_width);
-            for (int k = starts[top + r]; k < starts[top + r + 1]; ++k) {
-              add_scaled<Bytes>(sums[outputs[k]] + first + j, values[k], line, panel_width);
-            }
+            const auto own = coefficients.row(top + r);
+            const strided<double> target = sums.from(0, first + j);
+            for (Index k = 0; k < own.size; ++k) add_scaled<Bytes>(target[own.columns[k]], own.values[k], line, panel_width);
           }
         }
       });
@@ -30,15 +28,20 @@ void accumulate_outputs(const column_set<T>& columns, slice<int> rows, const spa
   });
 }
 
+inline double largest_magnitude(const list<double>& values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
 /// The sum over support vectors i of coefficients(i, output) * k(support vector i, x).
 template <class Scalar>
 class kernel_expansion final : public decision_function<Scalar> {
  public:
-  /// With one output, every row has a stored coefficient. Float is used only where it moves no score by more
+  /// The coefficients are sparse, and with one output every row stores one. Float is used only where it moves no score by more
   /// than `allowance`.
-  kernel_expansion(kernel_pointer<Scalar> kernel, samples<Scalar> support, sparse_matrix<double> coefficients, double allowance)
-      : kernel_(std::move(kernel)), support_(std::move(support)), all_(indices(support_.rows())), allowance_(allowance) {
-    coefficients_.swap(coefficients);
+  kernel_expansion(kernel_pointer<Scalar> kernel, samples<Scalar> support, samples<double> coefficients, double allowance)
+      : kernel_(std::move(kernel)), support_(std::move(support)), coefficients_(std::move(coefficients)), all_(indices(support_.rows())), allowance_(allowance) {
     const auto geometry = kernel_->geometry();
     if (!geometry) return;
     if (sizeof(Scalar) == 4 && geometry->radial && support_.rows() > 0 && allowance > 0) {
@@ -51,12 +54,12 @@ class kernel_expansion final : public decision_function<Scalar> {
 
   [[nodiscard]] const kernel_pointer<Scalar>& kernel() const { return kernel_; }
   [[nodiscard]] const samples<Scalar>& support() const { return support_; }
-  [[nodiscard]] const sparse_matrix<double>& coefficients() const { return coefficients_; }
+  [[nodiscard]] const samples<double>& coefficients() const { return coefficients_; }
   [[nodiscard]] double allowance() const { return allowance_; }
 
   [[nodiscard]] Index bytes() const override {
     const Index per_coefficient = sizeof(double) + (coefficients_.cols() > 1 ? sizeof(int) : 0);
-    return support_.bytes() + coefficients_.nonZeros() * per_coefficient;
+    return support_.bytes() + coefficients_.stored() * per_coefficient;
   }
 
   void score(const samples<Scalar>& x, int threads, score_sink use) const override {
@@ -98,7 +101,7 @@ class kernel_expansion final : public decision_function<Scalar> {
 
   template <class T>
   void add_scores(const reference_pointer<T, Scalar>& reference, const samples<Scalar>& x, strided<double> sums) const {
-    const dot_matrix<T, Scalar> matrix(reference, x, 1);
+    const dot_matrix<T, Scalar> matrix(reference, &x, 1);
     accumulate_outputs(*matrix.columns(indices(x.rows()), 1), all_, coefficients_, sums);
   }
 
@@ -113,15 +116,20 @@ class kernel_expansion final : public decision_function<Scalar> {
   /// kernel values and their errors are largest.
   [[nodiscard]] bool float_is_enough() const {
     const double rounding = coarse_.reference->rounding(0);
-    const double weight = (Eigen::RowVectorXd::Ones(support_.rows()) * coefficients_.cwiseAbs()).maxCoeff();
-    if (rounding * weight <= allowance_) return true;
+    list<double> weights(coefficients_.cols());
+    for (Index i = 0; i < support_.rows(); ++i) {
+      const auto own = coefficients_.row(i);
+      for (Index k = 0; k < own.size; ++k) weights[own.columns[k]] += std::abs(own.values[k]);
+    }
+    if (rounding * largest_magnitude(weights) <= allowance_) return true;
     if (!(rounding < 1e-3)) return false;
     const samples<Scalar> x = support_.select(spread_over(support_.rows(), panel_width));
-    dense_matrix<double> difference = dense_matrix<double>::Zero(coefficients_.cols(), panel_width);
+    list<double> difference(coefficients_.cols() * panel_width);
     add_scores(coarse_.reference, x, {difference.data(), panel_width});
-    difference = -difference;
+    for (double& score : difference) score = -score;
     add_scores<double>(std::make_shared<reference_points<double, Scalar>>(kernel_, support_, HUGE_VAL, 1), x, {difference.data(), panel_width});
-    return 4 * difference.leftCols(x.rows()).cwiseAbs().maxCoeff() <= allowance_;
+    for (Index k = 0; k < difference.size(); ++k) difference[k] = k % panel_width < x.rows() ? difference[k] : 0;
+    return 4 * largest_magnitude(difference) <= allowance_;
   }
 
   template <class T>
@@ -132,9 +140,6 @@ class kernel_expansion final : public decision_function<Scalar> {
     if (!reference.radial() && !(2 * static_cast<double>(row.half_norm[0]) < norm_limit<T>)) fail_on_overflow();
     constexpr Index width = 16 * panel_width;
     alignas(64) T values[width];
-    const int* starts = coefficients_.outerIndexPtr();
-    const int* outputs = coefficients_.innerIndexPtr();
-    const double* factors = coefficients_.valuePtr();
     for (Index first = 0; first < support_.rows(); first += width) {
       const Index count = std::min(width, support_.rows() - first);
       model.packed.multiply(row, first, count, {values, width});
@@ -143,19 +148,20 @@ class kernel_expansion final : public decision_function<Scalar> {
         return reference.exact(static_cast<int>(first + j), kernel_->adapt(as_samples(sample, support_.cols(), bounds), support_.cols()), 0);
       });
       if (coefficients_.cols() == 1) {
-        *out += inner_product(values, factors + first, count);
+        *out += inner_product(values, coefficients_.row(first).values, count);
         continue;
       }
       for (Index j = 0; j < count; ++j) {
         const auto value = static_cast<double>(values[j]);
-        for (int k = starts[first + j]; k < starts[first + j + 1]; ++k) out[outputs[k]] += factors[k] * value;
+        const auto own = coefficients_.row(first + j);
+        for (Index k = 0; k < own.size; ++k) out[own.columns[k]] += own.values[k] * value;
       }
     }
   }
 
   kernel_pointer<Scalar> kernel_;
   samples<Scalar> support_;
-  sparse_matrix<double> coefficients_;
+  samples<double> coefficients_;
   list<int> all_;
   double allowance_;
   prepared<float> coarse_;

@@ -9,11 +9,10 @@
 namespace rbfsvm::detail {
 
 /// The size of a map's features, estimated from a few rows.
-struct feature_size {
+struct feature_size : feature_shape {
   Index features = 0;
   double fill = 0;  ///< stored values in a row
   double row_bytes = 0;
-  bool factorise = false;
 
   template <class Scalar>
   feature_size(const erased_map<Scalar>& map, const sample_stream<Scalar>& x, const training_run& run) : features(map.features()) {
@@ -21,8 +20,10 @@ struct feature_size {
       const samples<Scalar> z = map.transform(x.first_rows(), 1);
       fill = static_cast<double>(z.stored()) / static_cast<double>(z.rows());
       row_bytes = static_cast<double>(z.bytes()) / static_cast<double>(z.rows());
+      for (Index i = 0; i < z.rows(); ++i) length = std::max(length, std::sqrt(dot(z.row(i), z.row(i))));
     }
     fill = run.everyone().most(fill);
+    length = run.everyone().most(length);
     row_bytes = std::max(row_bytes, 8.0);
     factorise = suits_factorisation(features, fill, -run.everyone().most(-run.memory_bytes()));
   }
@@ -57,7 +58,7 @@ dense_matrix<double> newton_weights(training_run& run, const map_pointer<Scalar>
   } else {
     z = std::make_unique<recomputed_features<Scalar>>(map, x, size.row_bytes, std::max(run.memory_bytes() - size.solver_bytes(), 0.0));
   }
-  run.solve([&](const problem& task, const resources& means) { return solve_by_newton(task, *z, size.factorise, means, run.everyone()); }, 0, at_once);
+  run.solve([&](const problem& task, const resources& means) { return newton_solver<Scalar>(task, *z, size, means, run.everyone()).solve(); }, 0, at_once);
   dense_matrix<double> weights(size.features, run.outputs().size());
   for (Index k = 0; k < weights.cols(); ++k) weights.col(k) = run.outputs()[k].solved.weights / run.outputs()[k].margin;
   return weights;
@@ -103,7 +104,7 @@ fit_result<Scalar> train_on_map(training_run& run, const map_pointer<Scalar>& ma
   }
 
   const auto support = run.support();
-  const double support_bytes = static_cast<double>(x.bytes()) * static_cast<double>(support.first.size()) / rows + 8 * static_cast<double>(support.second.nonZeros());
+  const double support_bytes = static_cast<double>(x.bytes()) * static_cast<double>(support.first.size()) / rows + 8 * static_cast<double>(support.second.stored());
   if (closed_form && support_bytes < 8 * static_cast<double>(map->features()) * static_cast<double>(support.second.cols())) {
     return finish_with_support(run, map->kernel(), x, dimension, route);
   }

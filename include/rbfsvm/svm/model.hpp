@@ -16,7 +16,7 @@ class model {
 
   /// The same model with another type of label.
   template <class Other>
-  explicit model(const model<T, Other>& other) : model(other.parts()) {}
+  explicit model(const model<T, Other>& other) : parts_(other.parts_) {}
 
   /// A classifier gives the class with the most votes, the smallest label on a tie, or once calibrated the
   /// most probable class. A one-class model gives 1 for a normal sample and -1 for a novel one.
@@ -84,7 +84,7 @@ class model {
   /// The training row of each support vector, ascending.
   [[nodiscard]] Eigen::VectorXi support_indices() const { return as_vector(parts_->support_indices); }
   /// A row for each support vector and a column for each column of `decision_values`, with the class's sign.
-  [[nodiscard]] const sparse_matrix<double>& coefficients() const { return expansion().coefficients(); }
+  [[nodiscard]] sparse_matrix<double> coefficients() const { return expansion().coefficients().sparse(); }
 
   /// A row for each feature and a column for each column of `decision_values`.
   [[nodiscard]] const dense_matrix<double>& weights() const {
@@ -132,6 +132,9 @@ class model {
   [[nodiscard]] const detail::model_parts<T>& parts() const { return *parts_; }
 
  private:
+  template <real, class>
+  friend class model;
+
   template <class X>
   static samples<T> checked(const X& x) {
     static_assert(std::same_as<typename X::Scalar, T>, "the samples must have the model's scalar type");

@@ -19,6 +19,12 @@ inline constexpr Index max_classes = 1000;
 
 namespace detail {
 
+inline void add_bias(double* scores, Index count, double bias) {
+  bool finite = true;
+  for (Index j = 0; j < count; ++j) finite &= std::isfinite(scores[j] += bias);
+  if (!finite) fail_on_overflow();
+}
+
 /// Everything in a model but the type of its labels.
 template <class Scalar>
 struct model_parts {
@@ -61,7 +67,7 @@ struct model_parts {
       const samples<Scalar> part = x.middle_rows(start, std::min(block, x.rows() - start));
       function->score(scaling ? scaling->apply(part) : part, threads, [&](Index first, Index count, strided<double> scores) {
         for (Index k = 0; k < outputs(); ++k) {
-          if (!(Eigen::Map<Eigen::ArrayXd>(scores[k], count) += biases[k]).isFinite().all()) fail_on_overflow();
+          add_bias(scores[k], count, biases[k]);
         }
         use(start + first, count, scores);
       });
@@ -71,7 +77,7 @@ struct model_parts {
   void score(const row_view<Scalar>& sample, scratch& memory, double* out) const {
     std::copy(biases.begin(), biases.end(), out);
     function->score(scaling ? scaling->apply(sample, memory) : sample, memory, out);
-    if (!std::isfinite(dense_row<double>(out, outputs()).sum())) fail_on_overflow();
+    add_bias(out, outputs(), 0);
   }
 
   /// The prediction for one sample, whose scores are `stride` apart.

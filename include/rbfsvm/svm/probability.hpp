@@ -62,9 +62,8 @@ inline void couple(slice<platt_sigmoid> sigmoids, const double* scores, Index cl
     for (Index j = i + 1; j < classes; ++j) p[i] -= h[i][j] * p[j];
     p[i] /= h[i][i];
   }
-  Eigen::Map<Eigen::ArrayXd> result(p, classes);
-  result = result.max(0.0);
-  result /= result.sum();
+  const double total = std::accumulate(p, p + classes, 0.0);
+  for (Index i = 0; i < classes; ++i) p[i] = std::max(p[i] / total, 0.0);
 }
 
 /// LIBSVM's estimate that a sample is normal: its score's decile among the training scores.

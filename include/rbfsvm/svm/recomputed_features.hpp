@@ -39,7 +39,8 @@ class samples_in_memory final : public sample_stream<Scalar> {
   samples<Scalar> x_;
 };
 
-/// Keeps the features of the preferred rows, within its memory, and computes the others in blocks.
+/// Keeps the features of the preferred rows, within its memory, and computes the others in blocks. A map on
+/// landmarks multiplies those others through its kernel, which is far cheaper than making their features.
 template <class Scalar>
 class recomputed_features final : public feature_rows<Scalar> {
   using visitor = typename feature_rows<Scalar>::visitor;
@@ -80,7 +81,7 @@ class recomputed_features final : public feature_rows<Scalar> {
       places.clear();
       views.clear();
     }
-    read(rows, missing, [&](slice<int> part, const samples<Scalar>& x) {
+    read(rows, missing, block_, [&](slice<int> part, const samples<Scalar>& x) {
       const samples<Scalar> z = map_->transform(x, threads);
       views.resize(z.rows());
       for (Index k = 0; k < z.rows(); ++k) keep_if_wanted(rows[part[k]], views[k] = z.row(k));
@@ -88,27 +89,39 @@ class recomputed_features final : public feature_rows<Scalar> {
     });
   }
 
-  /// Rows that are not wanted take the map's shortcut, if it has one.
   void multiply(slice<int> rows, const double* w, double* out, int threads) override {
-    list<int> far;
-    list<int> near;
-    for (int k = 0; k < rows.size(); ++k) (slots_[rows[k]] == unwanted ? far : near).push_back(k);
-    if (far.empty() || !map_->as_landmark_sum(dense_matrix<double>(features(), 0))) return feature_rows<Scalar>::multiply(rows, w, out, threads);
+    if (!landmarks_) return feature_rows<Scalar>::multiply(rows, w, out, threads);
+    auto [near, far] = split(rows);
     list<double> scores(near.size());
     feature_rows<Scalar>::multiply(gather(rows, near), w, scores.data(), threads);
     for (Index k = 0; k < near.size(); ++k) out[near[k]] = scores[k];
+    if (far.empty()) return;
     const auto function = function_of_weights<Scalar>(map_, dense_view<double>(w, features(), 1), x_.cols(), 0);
-    read(rows, far, [&](slice<int> part, const samples<Scalar>& x) {
+    read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
       function->score(x, threads, [&](Index first, Index count, strided<double> sums) {
         for (Index j = 0; j < count; ++j) out[part[first + j]] = sums[0][j];
       });
     });
   }
 
+  void add_to(double* sum, slice<int> rows, slice<double> weights, bool exactly, int threads) override {
+    if (!landmarks_ || exactly) return feature_rows<Scalar>::add_to(sum, rows, weights, exactly, threads);
+    auto [near, far] = split(rows);
+    feature_rows<Scalar>::add_to(sum, gather(rows, near), gather(weights, near), exactly, threads);
+    if (far.empty()) return;
+    list<double> totals(features());
+    read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
+      const auto matrix = matrix_in_double(landmarks_->kernel, x, &landmarks_->landmarks, threads);
+      accumulate(*matrix->columns(indices(features()), threads), indices(x.rows()), gather(weights, part), totals.data(), threads);
+    });
+    for (Index i = 0; i < features(); ++i) sum[i] += inner_product(landmarks_->whitening[i], totals.data(), i + 1);
+  }
+
  private:
   static constexpr int unwanted = -2;
   static constexpr int wanted = -1;
   static constexpr double overhead_bytes = 96;
+  static constexpr Index shortcut_block = 8192;
 
   struct kept_row {
     list<Scalar> values;
@@ -121,6 +134,13 @@ class recomputed_features final : public feature_rows<Scalar> {
     }
   };
 
+  /// The places of the rows that are kept or wanted, and of the others.
+  [[nodiscard]] std::pair<list<int>, list<int>> split(slice<int> rows) const {
+    std::pair<list<int>, list<int>> places;
+    for (int k = 0; k < rows.size(); ++k) (slots_[rows[k]] == unwanted ? places.second : places.first).push_back(k);
+    return places;
+  }
+
   void keep_if_wanted(int row, const row_view<Scalar>& z) {
     if (slots_[row] != wanted || kept_bytes_ > room_bytes_) return;
     slots_[row] = static_cast<int>(kept_.size());
@@ -129,17 +149,22 @@ class recomputed_features final : public feature_rows<Scalar> {
   }
 
   /// Reads the samples rows[places[0]], rows[places[1]], ... in one pass, in the order in which they are stored.
-  void read(slice<int> rows, list<int>& places, function_ref<void(slice<int>, const samples<Scalar>&)> use) const {
+  void read(slice<int> rows, list<int>& places, Index block, function_ref<void(slice<int>, const samples<Scalar>&)> use) const {
     if (places.empty()) return;
-    std::stable_sort(places.begin(), places.end(), [&](int a, int b) { return rows[a] < rows[b]; });
+    const auto earlier = [&](int a, int b) { return rows[a] < rows[b]; };
+    // Variables come in a run for each sign, so one merge usually sorts them.
+    const auto middle = std::is_sorted_until(places.begin(), places.end(), earlier);
+    if (!std::is_sorted(middle, places.end(), earlier)) std::stable_sort(middle, places.end(), earlier);
+    std::inplace_merge(places.begin(), middle, places.end(), earlier);
     Index done = 0;
-    x_.read(gather(rows, places), block_, [&](const samples<Scalar>& x) {
+    x_.read(gather(rows, places), block, [&](const samples<Scalar>& x) {
       use(slice<int>(places).part(done, x.rows()), x);
       done += x.rows();
     });
   }
 
   map_pointer<Scalar> map_;
+  std::optional<landmark_form<Scalar>> landmarks_ = map_->landmarks();
   const sample_stream<Scalar>& x_;
   list<int> slots_;  ///< for each row, its place in `kept_`, or whether it is wanted there
   list<kept_row> kept_;

@@ -13,10 +13,10 @@ formulation tube_regression(svm_type type, const Options& options, double epsilo
   formulation form{.type = type, .c = require_positive("c", options.c)};
   const list<double> weights = row_weights(options.sample_weights, targets.size());
   const auto [rows, total] = weighted_rows(weights, everyone);
-  const dense_row<double> w(weights.data(), weights.size());
-  const dense_row<double> y(targets.data(), targets.size());
-  const double mean = everyone.total(w.dot(y)) / total;
-  const double spread = std::sqrt(everyone.total(w.dot((y.array() - mean).square().matrix())) / total);
+  const double mean = everyone.total(inner_product(weights.data(), targets.data(), targets.size())) / total;
+  double squares = 0;
+  for (const int i : rows) squares += weights[i] * (targets[i] - mean) * (targets[i] - mean);
+  const double spread = std::sqrt(everyone.total(squares) / total);
   form.score_scale = require_finite("the spread of y", spread) > 1e-9 * std::abs(mean) ? spread : 1;
   // The tolerance is in the targets' units, so it shrinks with targets that are small.
   problem task{.tolerance = options.tolerance * std::min(1.0, form.score_scale)};

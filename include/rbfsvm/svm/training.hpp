@@ -2,7 +2,7 @@
 
 #include "../kernels/gram.hpp"
 #include "../kernels/precomputed.hpp"
-#include "../solver/decomposition.hpp"
+#include "../solver/exact_solver.hpp"
 #include "model.hpp"
 #include "warm_start.hpp"
 
@@ -35,15 +35,13 @@ class training_run {
   /// Solves every problem, up to `most_at_once` side by side, with `memory_bytes` between them.
   void solve(function_ref<solution(const problem&, const resources&)> solver, double memory_bytes, Index most_at_once) {
     const Index count = form_.sizes.size();
-    list<int> order = indices(count);
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return form_.sizes[a] > form_.sizes[b]; });
     // A few large problems are better served by all threads each.
-    const bool side_by_side = count >= 2 * Index{threads_} || form_.sizes[order[0]] < 4096;
+    const bool side_by_side = count >= 2 * Index{threads_} || *std::max_element(form_.sizes.begin(), form_.sizes.end()) < 4096;
     const auto at_once = static_cast<int>(side_by_side ? std::min({count, Index{threads_}, most_at_once}) : 1);
-    const resources means{watch_, memory_bytes / at_once, at_once > 1 ? 1 : threads_};
+    page_pool pages;
+    const resources means{watch_, pages, memory_bytes / at_once, at_once > 1 ? 1 : threads_};
     outputs_.resize(count);
-    parallel_for(count, at_once, [&](Index position) {
-      const int k = order[position];
+    parallel_for(count, at_once, [&](Index k) {
       problem task = form_.pose(k);
       if (const auto& earlier = options_.warm_start) start_near(task, earlier->outputs[k], form_.c / earlier->c, everyone_);
       try {
@@ -58,25 +56,33 @@ class training_run {
   }
 
   /// The rows with a non-zero value, ascending, and their coefficients in each output.
-  [[nodiscard]] std::pair<list<int>, sparse_matrix<double>> support() const {
-    list<int> places(rows_, -1);
+  [[nodiscard]] std::pair<list<int>, samples<double>> support() const {
+    list<Index> starts(rows_ + 2);
     for (const output& out : outputs_) {
-      for (const int row : out.rows) places[row] = 0;
+      for (const int row : out.rows) ++starts[row + 2];
     }
-    list<int> chosen;
-    for (int row = 0; row < rows_; ++row) {
-      if (places[row] < 0) continue;
-      places[row] = static_cast<int>(chosen.size());
-      chosen.push_back(row);
-    }
-    std::vector<Eigen::Triplet<double>> entries;
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    list<entry<double>> entries(starts.back());
     for (int k = 0; k < outputs_.size(); ++k) {
       const output& out = outputs_[k];
-      for (Index i = 0; i < out.rows.size(); ++i) entries.emplace_back(places[out.rows[i]], k, out.solved.value[i] / out.margin);
+      for (Index i = 0; i < out.rows.size(); ++i) entries[starts[out.rows[i] + 1]++] = {k, out.solved.value[i] / out.margin};
     }
-    sparse_matrix<double> coefficients(chosen.size(), outputs_.size());
-    coefficients.setFromTriplets(entries.begin(), entries.end());
-    return {std::move(chosen), std::move(coefficients)};
+    list<int> chosen;
+    sparse_builder<double> coefficients;
+    for (int row = 0; row < rows_; ++row) {
+      if (starts[row] == starts[row + 1]) continue;
+      chosen.push_back(row);
+      for (Index k = starts[row]; k < starts[row + 1]; ++k) {
+        // A regressor's row may have both its variables off zero.
+        if (k + 1 < starts[row + 1] && entries[k + 1].key == entries[k].key) {
+          entries[k + 1].value += entries[k].value;
+        } else {
+          coefficients.add(entries[k].key, entries[k].value);
+        }
+      }
+      coefficients.end_row();
+    }
+    return {std::move(chosen), coefficients.finish(outputs_.size())};
   }
 
   template <class Scalar>
@@ -123,9 +129,9 @@ inline void solve_on_matrix(training_run& run, const kernel_pair& matrix, double
 
 template <class Scalar>
 void solve_on_kernel(training_run& run, const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, double memory_bytes) {
-  kernel_pair matrix{nullptr, matrix_in_double(kernel, x, run.threads())};
+  kernel_pair matrix{nullptr, matrix_in_double(kernel, x, nullptr, run.threads())};
   if (kernel->geometry()) {
-    matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL, run.threads()));
+    matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL, run.threads()), nullptr, 1);
     if (std::isinf(matrix.coarse->rounding())) matrix.coarse = nullptr;
   }
   solve_on_matrix(run, matrix, memory_bytes);

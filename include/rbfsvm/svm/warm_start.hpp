@@ -23,7 +23,7 @@ inline void start_near(problem& task, const output& earlier, double growth, cons
   variables& v = task.start;
   // The best multiple of the earlier values, as far as the bounds have grown.
   const double best = -earlier.solved.linear / earlier.solved.quadratic;
-  static const double mode = knob("WARM", 0);
+  static const double mode = std::getenv("WARM") ? std::atof(std::getenv("WARM")) : 0;
   const double factor = growth <= 1 || !(best > 1) ? std::min(growth, 1.0) : mode == 1 ? growth : mode == 2 ? 1 : std::min(growth, best);
   column_numbers places[2];  // of the negative and of the positive values, by row
   list<double> known[2];

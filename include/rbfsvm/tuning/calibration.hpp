@@ -15,44 +15,54 @@ namespace detail {
 
 /// Platt's fit (1999): the sigmoid of least cross-entropy against targets that are pulled a little off 0 and 1,
 /// by Newton's method with step halving. `scores` has those of the positive class first.
-inline platt_sigmoid fit_sigmoid(const Eigen::ArrayXd& scores, Index positives) {
+inline platt_sigmoid fit_sigmoid(list<double> scores, Index positives) {
   const auto plus = static_cast<double>(positives);
   const auto minus = static_cast<double>(scores.size() - positives);
-  Eigen::ArrayXd targets = Eigen::ArrayXd::Constant(scores.size(), 1 / (minus + 2));
-  targets.head(positives) = (plus + 1) / (plus + 2);
-  // Standardised scores keep the equations well conditioned, however small C made them.
-  const double mean = scores.mean();
-  const double spread = std::sqrt((scores - mean).square().mean());
   platt_sigmoid fit{0, std::log((plus + 1) / (minus + 1))};
+  // Standardised scores keep the equations well conditioned, however small C made them.
+  const double mean = std::accumulate(scores.begin(), scores.end(), 0.0) / (plus + minus);
+  for (double& score : scores) score -= mean;
+  const double spread = std::sqrt(inner_product(scores.data(), scores.data(), scores.size()) / (plus + minus));
   if (!(spread > 0)) return fit;
-  const Eigen::ArrayXd x = (scores - mean) / spread;
-  Eigen::ArrayXd p(x.size());
-  const auto loss_at = [&](const platt_sigmoid& trial) {
-    const Eigen::ArrayXd logit = trial.slope * x + trial.offset;
-    const Eigen::ArrayXd e = (-logit.abs()).exp();
-    p = (logit > 0).select(1.0, e) / (1 + e);
-    return (logit.max(0.0) + (1 + e).log() - targets * logit).sum();
+  scale_by(scores.data(), 1 / spread, scores.size());
+
+  struct assessment {
+    double loss = 0;
+    platt_sigmoid move;  ///< Newton's
+    double promised = 0;
   };
-  double loss = loss_at(fit);
-  for (int step = 0; step < 100; ++step) {
-    const Eigen::ArrayXd weight = p * (1 - p) + 1e-12;
-    const double a = (weight * x.square()).sum();
-    const double b = (weight * x).sum();
-    const double d = weight.sum();
-    const double for_slope = ((targets - p) * x).sum();
-    const double for_offset = (targets - p).sum();
-    const platt_sigmoid move{(d * for_slope - b * for_offset) / (a * d - b * b), (a * for_offset - b * for_slope) / (a * d - b * b)};
-    const double promised = move.slope * for_slope + move.offset * for_offset;
-    if (!(promised > 1e-10 * loss)) break;
-    for (int halvings = 0; halvings < 40; ++halvings) {
-      const double length = std::ldexp(1.0, -halvings);
-      const platt_sigmoid trial{fit.slope + length * move.slope, fit.offset + length * move.offset};
-      const double lower = loss_at(trial);
-      if (lower > loss - 1e-4 * length * promised) continue;
-      fit = trial;
-      loss = lower;
-      break;
+  const auto assess = [&](const platt_sigmoid& trial) {
+    double loss = 0;
+    double downhill[2] = {};
+    double curvature[3] = {};
+    for (Index i = 0; i < scores.size(); ++i) {
+      const double x = scores[i];
+      const double target = i < positives ? (plus + 1) / (plus + 2) : 1 / (minus + 2);
+      const double logit = trial.slope * x + trial.offset;
+      const double e = std::exp(-std::abs(logit));
+      const double p = (logit > 0 ? 1 : e) / (1 + e);
+      const double weight = p * (1 - p) + 1e-12;
+      loss += std::max(logit, 0.0) + std::log(1 + e) - target * logit;
+      downhill[0] += (target - p) * x;
+      downhill[1] += target - p;
+      curvature[0] += weight * x * x;
+      curvature[1] += weight * x;
+      curvature[2] += weight;
     }
+    const auto [a, b, d] = curvature;
+    const platt_sigmoid move{(d * downhill[0] - b * downhill[1]) / (a * d - b * b), (a * downhill[1] - b * downhill[0]) / (a * d - b * b)};
+    return assessment{loss, move, move.slope * downhill[0] + move.offset * downhill[1]};
+  };
+  assessment now = assess(fit);
+  double length = 1;
+  for (int step = 0; step < 300 && now.promised > 1e-10 * now.loss; ++step) {
+    const platt_sigmoid trial{fit.slope + length * now.move.slope, fit.offset + length * now.move.offset};
+    const assessment next = assess(trial);
+    const bool better = next.loss <= now.loss - 1e-4 * length * now.promised;
+    length = better ? 1 : length / 2;
+    if (!better) continue;
+    fit = trial;
+    now = next;
   }
   return {fit.slope / spread, fit.offset - fit.slope * mean / spread};
 }
@@ -64,13 +74,12 @@ inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const li
   list<platt_sigmoid> sigmoids(pairs.size());
   parallel_for(pairs.size(), threads, [&](Index k) {
     const auto [negative, positive] = pairs[k];
-    Eigen::ArrayXd scores(members[positive].size() + members[negative].size());
-    Index next = 0;
-    for (const int i : members[positive]) scores[next++] = against(i, negative);
-    for (const int i : members[negative]) scores[next++] = against(i, positive);
+    list<double> scores;
+    for (const int i : members[positive]) scores.push_back(against(i, negative));
+    for (const int i : members[negative]) scores.push_back(against(i, positive));
     sigmoids[k] = fit_sigmoid(scores, members[positive].size());
     // Held-out scores that point the wrong way say nothing, and leave the pair with its proportions.
-    if (!(sigmoids[k].slope > 0)) sigmoids[k] = fit_sigmoid(0 * scores, members[positive].size());
+    if (!(sigmoids[k].slope > 0)) sigmoids[k] = fit_sigmoid(list<double>(scores.size()), members[positive].size());
   });
   if (std::none_of(sigmoids.begin(), sigmoids.end(), [](const platt_sigmoid& sigmoid) { return sigmoid.slope > 0; })) {
     fail({"the cross-validated scores do not rise with the class, so they give no probabilities; use more rows, or a better C and gamma"});

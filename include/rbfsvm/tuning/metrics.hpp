@@ -4,8 +4,7 @@
 #include <map>
 #include <string>
 
-#include "../compute/memory.hpp"
-#include "../errors.hpp"
+#include "../compute/input.hpp"
 
 namespace rbfsvm {
 
@@ -24,14 +23,20 @@ struct metric {
     if (truth.size() != predicted.size() || truth.size() == 0) {
       detail::fail({name, " needs one prediction for each true value, but has ", predicted.size(), " for ", truth.size()});
     }
-    const Eigen::VectorXd a = truth.derived().template cast<double>().reshaped();
-    const Eigen::VectorXd b = predicted.derived().template cast<double>().reshaped();
-    if (!a.allFinite() || !b.allFinite()) detail::fail({name, " was given NaN or infinity"});
-    return measure(a, b);
+    return measure(detail::finite_vector(truth, "the truth"), detail::finite_vector(predicted, "the prediction"));
   }
 };
 
 namespace detail {
+
+template <class Term>
+double mean_over(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted, const Term& term) {
+  return std::inner_product(truth.data(), truth.data() + truth.size(), predicted.data(), 0.0, std::plus(), term) / static_cast<double>(truth.size());
+}
+
+inline double mean_squared_error(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
+  return mean_over(truth, predicted, [](double a, double b) { return (a - b) * (a - b); });
+}
 
 struct class_counts {
   double actual = 0;
@@ -54,7 +59,8 @@ inline std::map<double, class_counts> count_classes(const Eigen::VectorXd& truth
 namespace metrics {
 
 inline metric accuracy() {
-  return {"accuracy", [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) { return (truth.array() == predicted.array()).cast<double>().mean(); }};
+  return {"accuracy", [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
+ return detail::mean_over(truth, predicted, [](double a, double b) { return a == b ? 1 : 0; }); }};
 }
 
 /// The mean over the true classes of the share of each that is found.
@@ -101,15 +107,17 @@ inline metric auc() {
 }
 
 inline metric rmse() {
-  const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) { return std::sqrt((truth - predicted).array().square().mean()); };
+  const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) { return std::sqrt(detail::mean_squared_error(truth, predicted)); };
   return {.name = "RMSE", .measure = measure, .higher_is_better = false, .on_classes = false};
 }
 
 /// 1 - (the mean squared error) / (the variance of the truth).
 inline metric r_squared() {
   const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
-    if (truth.minCoeff() == truth.maxCoeff()) detail::fail({"R squared needs true values that vary"});
-    return 1 - (truth - predicted).squaredNorm() / (truth.array() - truth.mean()).square().sum();
+    const double offset = detail::mean_over(truth, truth, [&](double a, double) { return a - truth[0]; });
+    const double variance = detail::mean_over(truth, truth, [&](double a, double) { return std::pow(a - truth[0] - offset, 2); });
+    if (variance == 0) detail::fail({"R squared needs true values that vary"});
+    return 1 - detail::mean_squared_error(truth, predicted) / variance;
   };
   return {.name = "R squared", .measure = measure, .on_classes = false};
 }

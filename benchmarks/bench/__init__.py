@@ -1,0 +1,1 @@
+"""Times rbfsvm beside its peers, in one run."""

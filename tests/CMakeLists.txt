@@ -1,0 +1,60 @@
+find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(test_flags INTERFACE)
+target_link_libraries(test_flags INTERFACE rbfsvm_flags Threads::Threads)
+target_compile_definitions(test_flags INTERFACE RBFSVM_CATCH_MAJOR=${Catch2_VERSION_MAJOR}
+                                                RBFSVM_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
+  target_compile_options(rbfsvm_flags INTERFACE $<$<BOOL:$<TARGET_PROPERTY:IS_TEST>>:-O1>) # compiles faster
+endif()
+if(Catch2_VERSION_MAJOR GREATER_EQUAL 3)
+  add_library(test_main INTERFACE)
+  target_link_libraries(test_main INTERFACE Catch2::Catch2WithMain)
+else()
+  add_library(test_main STATIC main.cpp)
+  target_link_libraries(test_main PUBLIC Catch2::Catch2)
+  target_compile_features(test_main PRIVATE cxx_std_20)
+endif()
+
+function(rbfsvm_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_flags test_main)
+  set_target_properties(${name} PROPERTIES IS_TEST ON)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# One program from several files also shows that the headers link together.
+rbfsvm_test(library_tests kernels.cpp training.cpp maps.cpp models.cpp readers.cpp tile.cpp)
+
+find_library(LIBSVM_LIBRARY svm)
+find_path(LIBSVM_INCLUDE libsvm/svm.h)
+if(LIBSVM_LIBRARY AND LIBSVM_INCLUDE)
+  rbfsvm_test(peer_tests libsvm_peer.cpp)
+  target_link_libraries(peer_tests PRIVATE ${LIBSVM_LIBRARY})
+  target_include_directories(peer_tests SYSTEM PRIVATE ${LIBSVM_INCLUDE})
+else()
+  message(STATUS "Skipping the comparisons with LIBSVM, which is not installed (Debian: libsvm-dev)")
+endif()
+
+rbfsvm_program(allocation_test allocation.cpp)
+add_test(NAME allocation COMMAND allocation_test)
+
+if(RBFSVM_EXAMPLES)
+  add_test(NAME programs COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_test(NAME quickstart COMMAND quickstart)
+  add_test(NAME custom_kernel COMMAND custom_kernel)
+  add_test(NAME tour COMMAND tour ${CMAKE_CURRENT_BINARY_DIR})
+  set_tests_properties(quickstart PROPERTIES PASS_REGULAR_EXPRESSION "accuracy 0.99.*centre 1")
+  set_tests_properties(custom_kernel PROPERTIES
+                       PASS_REGULAR_EXPRESSION "Laplacian: accuracy (1|0.99).*Cauchy: accuracy 0.99.*squares: accuracy 0.99")
+endif()
+
+if(RBFSVM_MPI)
+  rbfsvm_program(mpi_test mpi.cpp)
+  target_link_libraries(mpi_test PRIVATE MPI::MPI_CXX)
+  foreach(ranks IN ITEMS 1 2 3)
+    add_test(NAME mpi_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:mpi_test>)
+    set_tests_properties(mpi_${ranks} PROPERTIES TIMEOUT 120 RUN_SERIAL ON ENVIRONMENT OMP_NUM_THREADS=1)
+  endforeach()
+endif()

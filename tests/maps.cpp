@@ -1,0 +1,193 @@
+// Training on feature maps: the routes, the memory budget, sources, and compression.
+
+#include "support.hpp"
+
+namespace {
+
+const auto exact = rbf_kernel<>::from_gamma(0.5);
+
+template <class A, class B>
+double score_distance(const A& a, const B& b, const MatrixXd& x) {
+  return distance(a.model.decision_values(x), b.model.decision_values(x));
+}
+
+/// A user's map that counts the rows that it transforms, and must never be called pair by pair.
+struct counting_map {
+  std::shared_ptr<std::atomic<Index>> rows = std::make_shared<std::atomic<Index>>(0);
+
+  static Index features() { return 4; }
+  [[nodiscard]] MatrixXd transform(const MatrixXd& x) const {
+    *rows += x.rows();
+    MatrixXd z(x.rows(), 4);
+    z << x, x.array().sin().matrix();
+    return z;
+  }
+  double operator()(const dense_row<double>& /*a*/, const dense_row<double>& /*b*/) const { throw std::logic_error("pair by pair"); }
+};
+
+using dense_source = row_source<dense_matrix<double>>;
+
+dense_source in_blocks(const MatrixXd& x, const VectorXd& y) {
+  return dense_source([=](const dense_source::sink& add) {
+    for (Index first = 0; first < x.rows(); first += 170) {
+      const Index count = std::min<Index>(170, x.rows() - first);
+      add(MatrixXd(x.middleRows(first, count)), VectorXd(y.segment(first, count)));
+    }
+  });
+}
+
+}  // namespace
+
+TEST_CASE("both routes give the same model of every type", "[maps][quick]") {
+  const MatrixXd x = normal_rows(300, 3);
+  const VectorXi y = noisy_labels(x, 3, 1);
+  const VectorXd targets = noisy_targets(x);
+  const auto compare = [&](const auto& train, auto options) {
+    options.tolerance = 1e-7;
+    options.route = training_route::exact;
+    const auto by_kernel = train(options);
+    options.route = training_route::features;
+    const auto by_features = train(options);
+    CHECK((by_kernel.report.route == training_route::exact && by_features.report.route == training_route::features));
+    CHECK(by_features.report.gap <= 1e-7);
+    CHECK(std::abs(by_features.report.objective / by_kernel.report.objective - 1) < 1e-6);
+    CHECK(score_distance(by_kernel, by_features, x) < 1e-4);
+  };
+  const auto with = [&](const auto& map) {
+    compare([&](const auto& o) { return train_svc(map, x, y, o); }, svc_options{.c = 10, .balanced = true});
+    compare([&](const auto& o) { return train_nu_svc(map, x, y, o); }, nu_svc_options{.nu = 0.8});
+    compare([&](const auto& o) { return train_svr(map, x, targets, o); }, svr_options{});
+    compare([&](const auto& o) { return train_nu_svr(map, x, targets, o); }, nu_svr_options{});
+    compare([&](const auto& o) { return train_one_class(map, x, o); }, one_class_options{});
+  };
+  with(fourier_kernel(exact, x, {.features = 100}));
+  with(nystroem_kernel(exact, x, {.features = 40}));
+  with(taylor_kernel(exact, x, {.degree = 3}));
+}
+
+TEMPLATE_TEST_CASE("Newton's answer meets the KKT conditions", "[maps]", float, double) {
+  using T = TestType;
+  const double c = GENERATE(0.01, 10, 1e4);
+  const auto x = normal_rows<T>(6000, 4);
+  const VectorXi y = noisy_labels(x);
+  const fourier_kernel map(rbf_kernel<T>::from_gamma(0.3), x, {.features = 90});
+  const auto fit = train_svc(map, x, y, {.c = c});
+  CHECK((fit.report.route == training_route::features && !fit.model.has_support_vectors() && fit.model.weights().rows() == 90));
+  const MatrixXd z = map.transform(x).template cast<double>();
+  const auto& answer = fit.report.solution->outputs[0];
+  VectorXd values = VectorXd::Zero(6000);
+  for (Index k = 0; k < answer.rows.size(); ++k) values[answer.rows[k]] = answer.solved.value[k];
+  const VectorXd weights = z.transpose() * values;
+  const VectorXd signs = signs_of(y);
+  const VectorXd gradient = z * weights - signs;
+  kkt_check check;
+  for (Index i = 0; i < 6000; ++i) check.add(values[i], c * signs[i], gradient[i]);
+  CHECK(check.gap() <= 1e-3);
+  CHECK(std::abs(values.sum()) < 1e-8 * c);
+  CHECK(distance(fit.model.weights(), weights) < 1e-9 * (1 + c));
+  CHECK(train_svc(map, x, y, {.c = c, .threads = 1}).model.weights() == fit.model.weights());
+  CHECK(train_svc(map, x, y, {.c = c, .time_limit_seconds = 0}).report.status == training_status::timed_out);
+  const auto warm = train_svc(map, x, y, {.c = 2 * c, .warm_start = fit.report.solution});
+  CHECK(std::abs(warm.report.objective / train_svc(map, x, y, {.c = 2 * c}).report.objective - 1) < 1e-6);
+}
+
+TEST_CASE("Nystroem on all rows is the exact SVM", "[maps][quick]") {
+  const MatrixXd x = normal_rows(150, 3);
+  const VectorXi y = noisy_labels(x);
+  const auto route = GENERATE(training_route::exact, training_route::features);
+  CHECK(score_distance(train_svc(exact, x, y, {.c = 5, .tolerance = 1e-8}),
+                       train_svc(nystroem_kernel(exact, x, {.features = 150}), x, y, {.c = 5, .tolerance = 1e-8, .route = route}), normal_rows(50, 3, 8)) < 1e-5);
+}
+
+TEST_CASE("sparse Taylor features take conjugate gradients", "[maps]") {
+  const MatrixXd x = normal_rows(800, 60, 1, 0.05);
+  const VectorXi y = noisy_labels(x);
+  const taylor_kernel map(rbf_kernel<>::from_gamma(0.1), as_sparse(x));
+  CHECK(score_distance(train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::exact}),
+                       train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::features}), x) < 1e-4);
+}
+
+TEST_CASE("a model keeps whichever is smaller", "[maps][quick]") {
+  const MatrixXd x = normal_rows(100, 30) / 6;
+  const VectorXi y = noisy_labels(x);
+  CHECK_FALSE(train_svc(taylor_kernel(exact, x, {.degree = 2}), x, y).model.has_support_vectors());
+  const auto deep = train_svc(taylor_kernel(exact, x, {.degree = 30}), x, y, {.tolerance = 1e-8});
+  CHECK(deep.model.has_support_vectors());
+  CHECK(score_distance(deep, train_svc(exact, x, y, {.tolerance = 1e-8}), x) < 1e-6);
+}
+
+TEST_CASE("a user's map is computed once, in batches", "[maps][quick]") {
+  const MatrixXd x = normal_rows(900, 2);
+  const VectorXi y = noisy_labels(x, 4);
+  const counting_map map;
+  const auto fit = train_svc(map, x, y, {.route = GENERATE(training_route::exact, training_route::features)});
+  CHECK(*map.rows <= 900 + 16);  // a few rows show the size of the features
+  const MatrixXd expected = (map.transform(x) * fit.model.weights()).rowwise() + fit.model.biases().transpose();
+  CHECK(distance(fit.model.decision_values(x), expected) < 1e-10);
+  CHECK(fit.model.predict_one(x.row(5)) == fit.model.predict(x)[5]);
+}
+
+TEST_CASE("a small budget or a source gives the same model", "[maps][stream]") {
+  const MatrixXd x = normal_rows(5000, 3);
+  const VectorXd y = noisy_labels(x, 3).cast<double>();
+  const VectorXd targets = noisy_targets(x);
+  const auto with = [&](const auto& map) {
+    const auto whole = train_svc(map, x, y, {.tolerance = 1e-6});
+    const double budget = GENERATE(0.01, 1.5);
+    CHECK(score_distance(whole, train_svc(map, x, y, {.tolerance = 1e-6, .memory_mib = budget}), x) < 1e-4);
+    CHECK(score_distance(whole, train_svc(map, in_blocks(x, y), {.tolerance = 1e-6, .memory_mib = budget}), x) < 1e-4);
+    CHECK(score_distance(train_svr(map, x, targets, {.tolerance = 1e-6}), train_svr(map, in_blocks(x, targets), {.tolerance = 1e-6, .memory_mib = budget}), x) < 1e-4);
+  };
+  with(fourier_kernel(exact, x, {.features = 100}));
+  with(nystroem_kernel(exact, x, {.features = 100}));
+}
+
+TEST_CASE("sources", "[stream][quick]") {
+  const MatrixXd x = 5 * normal_rows(400, 2);
+  const VectorXd y = noisy_labels(x).cast<double>();
+  const temporary_folder folder;
+  {
+    std::ofstream libsvm(folder.path / "rows.txt");
+    std::ofstream csv(folder.path / "rows.csv");
+    for (auto* out : {&libsvm, &csv}) out->precision(17);
+    csv << "a,b,kind\n";
+    for (Index i = 0; i < 400; ++i) {
+      libsvm << y[i] << " 1:" << x(i, 0) << " 2:" << x(i, 1) << '\n';
+      csv << x(i, 0) << ',' << x(i, 1) << ',' << (y[i] > 0 ? "yes" : "no") << '\n';
+    }
+  }
+  const scaler scaling = scaler::standard(x);
+  const MatrixXd scaled = scaling.transform(x);
+  const fourier_kernel map(exact, 2, {.features = 30});
+  const auto expected = train_svc(map, scaled, y, {.tolerance = 1e-7});
+  const auto libsvm = open_libsvm(folder.path / "rows.txt");
+  const auto csv = open_csv(folder.path / "rows.csv");
+  CHECK((csv.label_names == std::vector<std::string>{"no", "yes"} && csv.feature_names == std::vector<std::string>{"a", "b"}));
+  CHECK(score_distance(expected, train_svc(map, libsvm.rows.scaled(scaler::standard(libsvm.rows.columns())), {.tolerance = 1e-7}), scaled) < 1e-5);
+  CHECK(score_distance(expected, train_svc(map, csv.rows.scaled(scaling), {.tolerance = 1e-7}), scaled) < 1e-5);
+  CHECK(MatrixXd(csv.rows.sample(1000)) == x);
+  CHECK(libsvm.rows.sample(7).rows() == 7);
+
+  Index passes = 0;
+  const dense_source changing([&](const dense_source::sink& add) { add(MatrixXd(x.topRows(400 - passes)), VectorXd(y.head(400 - passes))), ++passes; });
+  CHECK_REFUSED("must not change", train_svc(map, changing));
+  CHECK_REFUSED("exact route", train_svc(map, csv.rows, {.route = training_route::exact}));
+  CHECK_REFUSED("columns", train_svc(fourier_kernel(exact, 3), csv.rows));
+  CHECK_REFUSED("memory_mib", train_svc(map, x, y, {.memory_mib = 0.1, .route = training_route::exact}));
+}
+
+TEST_CASE("a compressed model agrees with the original", "[maps][quick]") {
+  const MatrixXd x = normal_rows(800, 2);
+  const auto original = train_svc(exact, x, noisy_labels(x, 3, 0.8)).model;
+  const auto small = compress(original, nystroem_kernel(exact, x, {.features = 60}));
+  const model_agreement close = agreement(original, small, x);
+  CHECK(close.labels > 0.99);
+  CHECK(close.rms < 0.01);
+  CHECK(small.bytes() < original.bytes() / 3);
+  CHECK(std::abs(close.largest - distance(original.decision_values(x), small.decision_values(x))) < 1e-12);
+  CHECK(agreement(original, compress(original, taylor_kernel(exact, x, {.degree = 60})), x).largest < 1e-9);
+  const fourier_kernel rough(exact, x, {.features = 20});
+  const MatrixXd support = original.support_vectors().dense();
+  CHECK(distance(compress(original, rough).weights(), rough.transform(support).transpose() * original.coefficients()) < 1e-10);
+  CHECK(agreement(original, compress(original, rough), x).labels < close.labels);
+}

@@ -1,0 +1,119 @@
+#!/usr/bin/env bash
+# Runs `compare` and `rbfsvm` as a user would.   usage: programs.sh BIN_FOLDER
+set -euo pipefail
+PATH=$(cd "$1" && pwd):$PATH
+shapes=$(cd "$(dirname "$0")" && pwd)/data/shapes.csv
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+trap 'echo "failed at line $LINENO" >&2' ERR
+cd "$work"
+
+# refused TEXT COMMAND...: the command fails, and says TEXT on standard error.
+refused() {
+  if "${@:2}" >/dev/null 2>errors; then echo "not refused: ${*:2}" >&2 && return 1; fi
+  grep -qF -- "$1" errors || { cat errors >&2 && return 1; }
+}
+# at_least LIMIT: the first number on standard input reaches it.
+at_least() { grep -oE '[0-9]+(\.[0-9]+)?' | awk -v limit="$1" 'NR == 1 { ok = $1 >= limit } END { exit !ok }'; }
+is_png() { [ "$(head -c 4 "$1" | tail -c 3)" = PNG ]; }
+# circle ROWS FIRST_INDEX: LIBSVM rows, labelled by whether they lie inside a circle.
+circle() {
+  awk -v rows="$1" -v base="$2" 'BEGIN { for (i = 0; i < rows; i++) { a = sin(i * 1.7); b = cos(i * 2.3)
+    printf "%d %d:%.6f %d:%.6f\n", a * a + b * b < 0.9 ? 1 : -1, base, a, base + 1, b } }'
+}
+circle 600 1 >circle.txt
+
+echo "compare"
+compare --out demo >table 2>/dev/null
+[ "$(head -n 1 demo/results.csv)" = kernel,features,kernel_rmse,accuracy,agreement,train_seconds,predict_seconds,model_bytes ]
+grep '^exact' demo/results.csv | cut -d, -f4 | at_least 0.9
+grep '^fourier,1024' demo/results.csv | cut -d, -f5 | at_least 0.97
+grep -q Recommendation table
+for picture in error accuracy time boundaries; do is_png demo/$picture.png; done
+odd="it's \`touch pwned\` \$(touch pwned) \"@x_1^2\".csv"
+cp "$shapes" "$odd"
+compare "$odd" --out "|odd 'folder'" --seeds 1 --exact-rows 20 >table 2>/dev/null
+grep -q 'subsample of 20' table
+grep -q 'picked' table
+is_png "|odd 'folder'/accuracy.png"
+[ ! -e pwned ]
+refused excludes compare -g 1 --sigma 1
+refused 'No such file' compare absent.txt
+
+echo "train and predict"
+rbfsvm train -q -c 10 -g 2 circle.txt circle.model
+rbfsvm predict circle.txt circle.model exact.out | at_least 98
+[ "$(wc -l <exact.out)" = 600 ]
+for options in "--nystroem 50" "--fourier 200" "--taylor 8" "--nystroem 50 --stream --scale" "-s 1 -n 0.2" "-t 1 -d 2 -r 1" \
+  "--scale=standard -b 1" "--format libsvm -w1 1.1 -w-1 1.2" "--type nu-svc --nu 0.2 --balanced"; do
+  # shellcheck disable=SC2086
+  rbfsvm train -q -c 10 -g 2 $options circle.txt other.model
+  rbfsvm predict circle.txt other.model other.out | at_least 96
+done
+rbfsvm train -c 10 -g 2 -v 5 circle.txt | at_least 96
+rbfsvm train -q -s 3 -g 2 circle.txt other.model
+rbfsvm predict circle.txt other.model other.out | tail -n 1 | at_least 0.7
+rbfsvm train -q -w-1 1000 -c 0.001 circle.txt other.model
+rbfsvm predict -q circle.txt other.model other.out
+[ "$(sort -u other.out)" = -1 ]
+rbfsvm predict -q <(cat circle.txt) circle.model /dev/stdout | cmp - exact.out
+printf '1 0:1 1:1 2:0\n-1 0:2 1:0 2:1\n' >gram.txt
+rbfsvm train -q -t 4 gram.txt other.model
+rbfsvm predict gram.txt other.model other.out | at_least 100
+
+echo "the index base stays with the model"
+circle 600 0 >zero.txt
+rbfsvm train -q -c 10 -g 2 zero.txt zero.model
+rbfsvm predict -q zero.txt zero.model zero.out
+cmp zero.out exact.out
+[ "$(echo '1 1:0.1' | rbfsvm predict -q /dev/stdin zero.model /dev/stdout)" = 1 ]
+refused --zero-based rbfsvm predict zero.txt circle.model zero.out
+cmp zero.out exact.out
+
+echo "CSV and tuning"
+rbfsvm tune -b 1 "$shapes" shapes.model 2>/dev/null | grep Best | at_least 0.9
+is_png shapes.model.png
+rbfsvm predict "$shapes" shapes.model shapes.out | at_least 90
+awk -F, '{ print $3 ";" $1 }' "$shapes" | rbfsvm predict /dev/stdin shapes.model unlabelled.out
+cmp shapes.out unlabelled.out
+rbfsvm predict -q -b 1 "$shapes" shapes.model shapes.out
+[ "$(head -n 1 shapes.out)" = "labels disc ring square" ]
+sed 's/disc/=1+1/' "$shapes" >formula.txt
+rbfsvm train -q formula.txt other.model
+rbfsvm predict -q formula.txt other.model other.csv
+grep -qF "\"'=1+1\"" other.csv
+
+echo "errors"
+refused 'text labels' rbfsvm train --format libsvm "$shapes" never.model
+refused 'both an input and the output' rbfsvm train circle.txt circle.txt
+refused 'No such file' rbfsvm train circle.txt absent/never.model
+refused 'no probabilities' rbfsvm predict -b 1 circle.txt circle.model never.out
+refused 'line 601' rbfsvm predict <(cat circle.txt; echo '1 oops') circle.model never.out
+refused 'not a key' rbfsvm predict circle.txt exact.out never.out
+refused 'c must be positive' rbfsvm train -c 0 circle.txt never.model
+rbfsvm train --help | grep -q Examples
+
+echo "Ctrl-C"
+circle 200000 1 | awk '{ $1 = NR % 2; print }' >noise.txt
+status=0
+timeout -s INT -k 5 0.5 rbfsvm train -c 1e4 -g 1000 noise.txt never.model || status=$?
+[ $status = 124 ]
+[ -z "$(find . -name 'never.*' -o -name '*.partial')" ]
+
+if command -v svm-predict >/dev/null; then
+  echo "LIBSVM's programs"
+  svm-scale -s range circle.txt >scaled.txt
+  for type in 0 1 2; do
+    svm-train -q -s $type scaled.txt theirs.model
+    svm-predict -q scaled.txt theirs.model theirs.out
+    rbfsvm predict -q scaled.txt theirs.model ours.out
+    cmp ours.out theirs.out
+    [ $type = 2 ] || { rbfsvm predict -q --range range circle.txt theirs.model ours.out && cmp ours.out theirs.out; }
+    rbfsvm train -q -s $type --format libsvm scaled.txt ours.model
+    svm-predict -q scaled.txt ours.model theirs.out
+    rbfsvm predict -q scaled.txt ours.model ours.out
+    cmp ours.out theirs.out
+  done
+else
+  echo "Skipped: LIBSVM's programs are not installed"
+fi
