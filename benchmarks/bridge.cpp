@@ -1,5 +1,5 @@
-// rbfsvm and LIBSVM's C library behind C functions, so that one Python program times them beside the other peers.
-// bench/ours.py declares the same structs. Each function returns null, or the message of its error.
+// rbfsvm and LIBSVM's C library behind C functions, so that one Python program times them beside the other
+// peers. bench/ours.py declares the same structs. Each function returns null, or the message of its error.
 
 #include <libsvm/svm.h>
 
@@ -74,24 +74,33 @@ auto with_map(const recipe& how, const rbfsvm::samples<T>& x, const Use& use) {
   const auto exact = rbfsvm::rbf_kernel<T>::from_gamma(how.gamma);
   const auto seed = static_cast<std::uint64_t>(how.seed);
   if (how.kernel == 1) return use(rbfsvm::taylor_kernel(exact, x, {.degree = static_cast<int>(how.size)}));
-  if (how.kernel == 2) return use(rbfsvm::fourier_kernel(exact, x, {how.size, seed, static_cast<rbfsvm::frequency_draws>(how.variant)}));
-  return use(rbfsvm::nystroem_kernel(exact, x, {how.size, seed, static_cast<rbfsvm::landmark_choice>(how.variant)}));
+  if (how.kernel == 2)
+    return use(rbfsvm::fourier_kernel(exact, x,
+                                      {how.size, seed, static_cast<rbfsvm::frequency_draws>(how.variant)}));
+  return use(
+      rbfsvm::nystroem_kernel(exact, x, {how.size, seed, static_cast<rbfsvm::landmark_choice>(how.variant)}));
 }
 
 template <class T>
 rbfsvm::model<T> train(const recipe& how, const rbfsvm::samples<T>& x, const Eigen::VectorXd& y) {
   const auto exact = rbfsvm::rbf_kernel<T>::from_gamma(how.gamma);
-  const rbfsvm::svc_options options{.c = how.c, .memory_mib = how.memory_mib, .threads = static_cast<int>(how.threads)};
+  const rbfsvm::svc_options options{
+      .c = how.c, .memory_mib = how.memory_mib, .threads = static_cast<int>(how.threads)};
   if (how.type == 1) return train_nu_svc(exact, x, y, {.nu = how.nu}).model;
   if (how.type == 2) return rbfsvm::model<T>(train_one_class(exact, x, {.nu = how.nu}).model);
   if (how.type == 3) return train_svr(exact, x, y, {.c = how.c}).model;
   if (how.type == 4) return train_nu_svr(exact, x, y, {.c = how.c, .nu = how.nu}).model;
   if (how.kernel == 4) {
-    const auto lambda = [gamma = exact.gamma()](const auto& a, const auto& b) { return std::exp(-gamma * (a - b).squaredNorm()); };
+    const auto lambda = [gamma = exact.gamma()](const auto& a, const auto& b) {
+      return std::exp(-gamma * (a - b).squaredNorm());
+    };
     return train_svc(lambda, x, y, options).model;
   }
-  if (how.kernel > 0) return with_map(how, x, [&](const auto& map) { return train_svc(map, x, y, options).model; });
-  const auto fit = [&](const auto& rows, const auto& labels) { return train_svc(exact, rows, labels, options).model; };
+  if (how.kernel > 0)
+    return with_map(how, x, [&](const auto& map) { return train_svc(map, x, y, options).model; });
+  const auto fit = [&](const auto& rows, const auto& labels) {
+    return train_svc(exact, rows, labels, options).model;
+  };
   return how.calibrate != 0 ? calibrate(fit(x, y), fit, x, y) : fit(x, y);
 }
 
@@ -103,7 +112,12 @@ const char* with_model(const trained* handle, const Work& work) {
 }  // namespace
 
 EXPORTED bench_train(const recipe* how, const matrix* x, const double* y, trained** out) {
-  return with_samples(*x, [&](const auto& rows) { *out = new trained{train(*how, rows, Eigen::VectorXd::Map(y, x->rows))}; });
+  return with_samples(
+      *x, [&](const auto& rows) { *out = new trained{train(*how, rows, Eigen::VectorXd::Map(y, x->rows))}; });
+}
+
+EXPORTED bench_train_and_free(const recipe* how, const matrix* x, const double* y) {
+  return with_samples(*x, [&](const auto& rows) { train(*how, rows, Eigen::VectorXd::Map(y, x->rows)); });
 }
 
 EXPORTED bench_free(trained* handle) {
@@ -112,7 +126,9 @@ EXPORTED bench_free(trained* handle) {
 }
 
 EXPORTED bench_predict(const trained* handle, const matrix* x, double* out) {
-  return with_model(handle, [&]<class T>(const rbfsvm::model<T>& model) { Eigen::VectorXd::Map(out, x->rows) = model.predict(view<T>(*x)); });
+  return with_model(handle, [&]<class T>(const rbfsvm::model<T>& model) {
+    Eigen::VectorXd::Map(out, x->rows) = model.predict(view<T>(*x));
+  });
 }
 
 EXPORTED bench_predict_each(const trained* handle, const matrix* x, double* out) {
@@ -120,8 +136,11 @@ EXPORTED bench_predict_each(const trained* handle, const matrix* x, double* out)
     const auto* values = static_cast<const T*>(x->values);
     const rbfsvm::dense_view<T> dense(values, x->rows, x->cols);
     for (Index i = 0; i < x->rows; ++i) {
-      out[i] = x->starts == nullptr ? model.predict_one(dense.row(i))
-                                    : model.predict_one(rbfsvm::sparse_view<T>(x->rows, x->cols, x->starts[x->rows], x->starts, x->columns, values).row(i));
+      out[i] = x->starts == nullptr
+                   ? model.predict_one(dense.row(i))
+                   : model.predict_one(rbfsvm::sparse_view<T>(x->rows, x->cols, x->starts[x->rows], x->starts,
+                                                              x->columns, values)
+                                           .row(i));
     }
   });
 }
@@ -132,7 +151,8 @@ EXPORTED bench_coefficients(const trained* handle, void (*take)(Index, Index, do
     const Eigen::VectorXi rows = model.support_indices();
     const auto coefficients = model.coefficients();
     for (Index i = 0; i < rows.size(); ++i) {
-      for (rbfsvm::sparse_matrix<double>::InnerIterator entry(coefficients, i); entry; ++entry) take(rows[i], entry.col(), entry.value());
+      for (rbfsvm::sparse_matrix<double>::InnerIterator entry(coefficients, i); entry; ++entry)
+        take(rows[i], entry.col(), entry.value());
     }
   });
 }
@@ -144,7 +164,9 @@ EXPORTED bench_export(const trained* handle, const char* path) {
 // These three give one entry of their result, so that it is used and can be checked.
 
 EXPORTED bench_gram(const recipe* how, const matrix* x, const matrix* y, double* out) {
-  return with_samples(*x, [&]<class T>(const rbfsvm::samples<T>& rows) { *out = gram(rbfsvm::rbf_kernel<T>::from_gamma(how->gamma), rows, view<T>(*y))(0, 0); });
+  return with_samples(*x, [&]<class T>(const rbfsvm::samples<T>& rows) {
+    *out = gram(rbfsvm::rbf_kernel<T>::from_gamma(how->gamma), rows, view<T>(*y))(0, 0);
+  });
 }
 
 /// Also gives the seconds of the transform alone, without building the map.
@@ -166,7 +188,8 @@ EXPORTED bench_read(const char* path, Index csv, double* out) {
 EXPORTED bench_features(const recipe* how, const matrix* x, const matrix* rows, double* out) {
   return with_samples(*x, [&]<class T>(const rbfsvm::samples<T>& data) {
     with_map(*how, data, [&](const auto& map) {
-      rbfsvm::dense_matrix<double>::Map(out, rows->rows, how->size).leftCols(map.features()) = map.transform(view<T>(*rows)).template cast<double>();
+      rbfsvm::dense_matrix<double>::Map(out, rows->rows, how->size).leftCols(map.features()) =
+          map.transform(view<T>(*rows)).template cast<double>();
     });
   });
 }
@@ -174,9 +197,11 @@ EXPORTED bench_features(const recipe* how, const matrix* x, const matrix* rows, 
 /// The best accuracy on the usual grid.
 EXPORTED bench_search(const matrix* x, const double* y, double* out) {
   const auto fit = [](const auto& rows, const auto& labels, const rbfsvm::grid_point& p) {
-    return train_svc(rbfsvm::rbf_kernel<double>::from_gamma(p.gamma), rows, labels, {.c = p.c, .warm_start = p.warm_start});
+    return train_svc(rbfsvm::rbf_kernel<double>::from_gamma(p.gamma), rows, labels,
+                     {.c = p.c, .warm_start = p.warm_start});
   };
-  return guarded([&] { *out = grid_search(fit, view<double>(*x), Eigen::VectorXd::Map(y, x->rows)).best.score; });
+  return guarded(
+      [&] { *out = grid_search(fit, view<double>(*x), Eigen::VectorXd::Map(y, x->rows)).best.score; });
 }
 
 /// Writes a LIBSVM file of points with a noisy, curved boundary.
@@ -188,7 +213,8 @@ EXPORTED bench_generate(const char* path, Index rows, Index cols) {
     for (Index i = 0; i < rows; ++i) {
       for (double& value : x) value = std::round(2e6 * random.uniform() - 1e6) / 1e6;
       std::string line = std::sin(3 * x[0]) + x[1] * x[2] + x.mean() + 0.1 * random.normal() > 0 ? "1" : "-1";
-      for (Index j = 0; j < cols; ++j) rbfsvm::detail::append_number(line += " " + std::to_string(j + 1) + ":", x[j]);
+      for (Index j = 0; j < cols; ++j)
+        rbfsvm::detail::append_number(line += " " + std::to_string(j + 1) + ":", x[j]);
       file.write(line + "\n");
     }
     file.commit();
@@ -214,7 +240,8 @@ EXPORTED libsvm_rows(const matrix* x, peer_data** out) {
 
 EXPORTED libsvm_train(const recipe* how, peer_data* data, double* y) {
   const svm_problem problem{static_cast<int>(data->rows.size()), y, data->rows.data()};
-  const svm_parameter parameters{C_SVC, RBF, 0, how->gamma, 0, 4000, 1e-3, how->c, 0, nullptr, nullptr, 0.5, 0.1, 1, 0};
+  const svm_parameter parameters{C_SVC, RBF,     0,       how->gamma, 0,   4000, 1e-3, how->c,
+                                 0,     nullptr, nullptr, 0.5,        0.1, 1,    0};
   svm_set_print_string_function([](const char*) {});
   svm_model* model = svm_train(&problem, &parameters);
   svm_free_and_destroy_model(&model);

@@ -9,9 +9,10 @@ add_library(rbfsvm_flags INTERFACE)
 target_link_libraries(rbfsvm_flags INTERFACE rbfsvm::rbfsvm)
 target_compile_options(rbfsvm_flags INTERFACE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
                                               $<$<BOOL:${RBFSVM_WERROR}>:-Werror>)
-# Without a build type, programs get the plain -O2 at which the library is measured.
+# Without a build type, programs get the plain -O2 at which the library is measured, unless they name another level.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
-  target_compile_options(rbfsvm_flags INTERFACE -O2)
+  set(own_level $<TARGET_PROPERTY:RBFSVM_OPTIMISATION>)
+  target_compile_options(rbfsvm_flags INTERFACE $<IF:$<BOOL:${own_level}>,${own_level},-O2>)
 endif()
 
 if(RBFSVM_MPI)

@@ -3,7 +3,6 @@
 #include <iostream>
 #include <rbfsvm/rbfsvm.hpp>
 
-// [fast]
 // k(a, b) = 1 / (1 + |a - b|^2). It depends on a.b and the lengths alone, so the tile loop can evaluate it.
 struct cauchy_kernel {
   template <class A, class B>
@@ -22,9 +21,7 @@ struct cauchy_kernel {
   };
   static form dot_form() { return {}; }
 };
-// [fast]
 
-// [map]
 // The coordinates and their squares. Training on a feature map takes time linear in the rows.
 struct squares_map {
   Eigen::Index dimension;
@@ -42,7 +39,6 @@ struct squares_map {
   }
 };
 static_assert(rbfsvm::feature_map<squares_map>);
-// [map]
 
 int main() {
   const Eigen::MatrixXd x = Eigen::MatrixXd::Random(2000, 2);
@@ -52,9 +48,7 @@ int main() {
     std::cout << name << ": accuracy " << rbfsvm::metrics::accuracy()(y, fit.model.predict(x)) << '\n';
   };
 
-  // [lambda]
   const auto laplacian = [](const auto& a, const auto& b) { return std::exp(-(a - b).cwiseAbs().sum()); };
-  // [lambda]
   try_out("Laplacian", laplacian);
   try_out("Cauchy", cauchy_kernel{});
   try_out("squares", squares_map{2});

@@ -11,10 +11,8 @@ int main(int argc, char** argv) {
   bool agree = true;
   for (const char* name : {"svc", "svr", "one_class"}) {
     const std::string stem = std::filesystem::path(argv[1]) / name;
-    // [load]
     const auto ranges = rbfsvm::read_scale_ranges(stem + ".range");
     const auto model = rbfsvm::load_libsvm_model<double>(stem + ".model").with_scaler(ranges.features);
-    // [load]
     const auto data = rbfsvm::read_csv<double>(stem + ".csv");  // raw rows, then their scores
     const double difference = (model.decision_values(data.x) - data.y).cwiseAbs().maxCoeff();
     std::cout << name << ": the scores differ by at most " << difference << '\n';

@@ -7,33 +7,28 @@
 namespace {
 
 void approximate(const Eigen::MatrixXd& x, const Eigen::VectorXi& y) {
-  // [kernels]
   const auto exact = rbfsvm::rbf_kernel<double>::from_data(x);
   const rbfsvm::taylor_kernel taylor(exact, x, {.degree = 4});
   const rbfsvm::fourier_kernel fourier(exact, x, {.features = 512, .seed = 1});
   const rbfsvm::nystroem_kernel nystroem(exact, x, {.features = 64, .seed = 1});
 
-  const double k = taylor(x.row(0), x.row(1));          // every kernel is a functor
-  const Eigen::MatrixXd g = rbfsvm::gram(fourier, x);   // or gram(kernel, x, other)
-  const Eigen::MatrixXd z = nystroem.transform(x);      // z z' is gram(nystroem, x)
-  // [kernels]
+  const double k = taylor(x.row(0), x.row(1));         // every kernel is a functor
+  const Eigen::MatrixXd g = rbfsvm::gram(fourier, x);  // or gram(kernel, x, other)
+  const Eigen::MatrixXd z = nystroem.transform(x);     // z z' is gram(nystroem, x)
   std::cout << k << ' ' << g(0, 1) << ' ' << z.row(0).dot(z.row(1)) << '\n';
 
-  // [choosing]
   const double rms = rbfsvm::approximation_error(fourier, exact, x).rms;
   const auto sized = rbfsvm::smallest_nystroem(exact, x, {.rms = 1e-4});
 
   const auto full = rbfsvm::train_svc(exact, x, y).model;
   const auto small = rbfsvm::compress(full, sized);
   const double same_labels = rbfsvm::agreement(full, small, x).labels;
-  // [choosing]
   std::cout << rms << ' ' << sized.features() << ' ' << same_labels << '\n';
 }
 
 void train(const Eigen::MatrixXd& x, const Eigen::VectorXi& y) {
   const auto kernel = rbfsvm::rbf_kernel<double>::from_gamma(2);
   const Eigen::VectorXd targets = x.rowwise().norm();
-  // [types]
   const auto svc = rbfsvm::train_svc(kernel, x, y, {.c = 10, .balanced = true});
   const auto nu_svc = rbfsvm::train_nu_svc(kernel, x, y, {.nu = 0.2});
   const auto svr = rbfsvm::train_svr(kernel, x, targets, {.c = 10, .epsilon = 0.01});
@@ -42,48 +37,42 @@ void train(const Eigen::MatrixXd& x, const Eigen::VectorXi& y) {
 
   const auto next = rbfsvm::train_svc(kernel, x, y, {.c = 20, .warm_start = svc.report.solution});
   const auto stored = rbfsvm::train_svc(rbfsvm::precomputed_kernel{}, rbfsvm::gram(kernel, x), y);
-  // [types]
-  for (const auto& report : {svc.report, nu_svc.report, svr.report, nu_svr.report, novelty.report, next.report, stored.report}) {
+  for (const auto& report :
+       {svc.report, nu_svc.report, svr.report, nu_svr.report, novelty.report, next.report, stored.report}) {
     std::cout << report.objective << '\n';
   }
 }
 
 void tune(const Eigen::MatrixXd& x, const Eigen::VectorXi& y, const std::filesystem::path& folder) {
-  // [search]
   const auto fit = [](const auto& rows, const auto& labels, const rbfsvm::grid_point& point) {
     const auto scaling = rbfsvm::scaler::standard(rows);
     const auto kernel = rbfsvm::rbf_kernel<double>::from_gamma(point.gamma);
-    auto result = rbfsvm::train_svc(kernel, scaling.transform(rows), labels, {.c = point.c, .warm_start = point.warm_start});
+    auto result = rbfsvm::train_svc(kernel, scaling.transform(rows), labels,
+                                    {.c = point.c, .warm_start = point.warm_start});
     result.model = result.model.with_scaler(scaling);  // it now takes raw rows
     return result;
   };
   const auto search = rbfsvm::grid_search(fit, x, y);
-  // [search]
 
-  // [calibrate]
-  const auto fit_best = [&](const auto& rows, const auto& labels) { return fit(rows, labels, search.best.point); };
+  const auto fit_best = [&](const auto& rows, const auto& labels) {
+    return fit(rows, labels, search.best.point);
+  };
   const double auc = rbfsvm::cross_validate(fit_best, x, y, {.metric = rbfsvm::metrics::auc()}).score;
 
   const auto calibrated = rbfsvm::calibrate(search.model, fit_best, x, y);
   const Eigen::MatrixXd probabilities = calibrated.probabilities(x);
-  // [calibrate]
 
-  // [save]
   rbfsvm::save_model(calibrated, folder / "circle.model");
   const rbfsvm::model<double> loaded = rbfsvm::load_model<double>(folder / "circle.model");
-  // [save]
   std::cout << auc << ' ' << probabilities.row(0) << ' ' << loaded.predict_one(x.row(0)) << '\n';
 }
 
 void stream(const std::filesystem::path& path) {
-  // [stream]
   const auto file = rbfsvm::open_csv<double>(path);  // or open_libsvm
   const auto exact = rbfsvm::rbf_kernel<double>::from_data(file.rows.columns());
   const rbfsvm::nystroem_kernel map(exact, file.rows.sample(10'000), {.features = 32});
   const auto fit = rbfsvm::train_svc(map, file.rows, {.c = 10, .memory_mib = 256});
-  // [stream]
 
-  // [source]
   using source = rbfsvm::row_source<rbfsvm::dense_matrix<double>>;
   const source own([](const source::sink& add) {
     for (int block = 0; block < 10; ++block) {  // the same rows on every pass
@@ -92,7 +81,6 @@ void stream(const std::filesystem::path& path) {
       add(x, (x.rowwise().norm().array() < 0.7).cast<int>());
     }
   });
-  // [source]
   std::cout << fit.report.objective << ' ' << rbfsvm::train_svc(map, own).report.objective << '\n';
 }
 
@@ -107,6 +95,7 @@ int main(int argc, char** argv) {
   tune(x, y, folder);
   Eigen::MatrixXd table(x.rows(), 3);
   table << x, y.cast<double>();
-  std::ofstream(folder / "circle.csv") << table.format(Eigen::IOFormat(Eigen::FullPrecision, Eigen::DontAlignCols, ","));
+  std::ofstream(folder / "circle.csv")
+      << table.format(Eigen::IOFormat(Eigen::FullPrecision, Eigen::DontAlignCols, ","));
   stream(folder / "circle.csv");
 }

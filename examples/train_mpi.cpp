@@ -19,21 +19,23 @@ struct settings {
 void train(const settings& given, int rank, int ranks) {
   if (std::ssize(given.files) != ranks) throw std::invalid_argument("give one file for each rank");
   const std::string& path = given.files[static_cast<std::size_t>(rank)];
-  // [mpi]
   MPI_Comm world = MPI_COMM_WORLD;
   // Each rank would number text labels in its own way, so these must be numbers.
-  const auto data = rbfsvm::mpi::together(world, [&] { return rbfsvm::read_libsvm<float>(path, {.labels = rbfsvm::label_kind::numbers}); });
+  const auto data = rbfsvm::mpi::together(
+      world, [&] { return rbfsvm::read_libsvm<float>(path, {.labels = rbfsvm::label_kind::numbers}); });
 
-  const auto exact = given.gamma > 0 ? rbfsvm::rbf_kernel<float>::from_gamma(given.gamma)
-                                     : rbfsvm::rbf_kernel<float>::from_data(rbfsvm::mpi::shared_columns(world, data.x));
+  const auto exact = given.gamma > 0
+                         ? rbfsvm::rbf_kernel<float>::from_gamma(given.gamma)
+                         : rbfsvm::rbf_kernel<float>::from_data(rbfsvm::mpi::shared_columns(world, data.x));
   const auto sample = rbfsvm::mpi::shared_sample(world, data.x, 16 * given.features);
   const rbfsvm::nystroem_kernel map(exact, sample, {.features = given.features});
 
-  const auto fit = rbfsvm::mpi::train_svc(world, map, data.x, data.y, {.c = given.c, .memory_mib = given.memory_mib});
-  // [mpi]
+  const auto fit =
+      rbfsvm::mpi::train_svc(world, map, data.x, data.y, {.c = given.c, .memory_mib = given.memory_mib});
   if (rank != 0) return;
   std::cout.precision(12);
-  std::cout << "objective " << fit.report.objective << "\nsteps " << fit.report.iterations << "\nseconds " << fit.report.seconds << '\n';
+  std::cout << "objective " << fit.report.objective << "\nsteps " << fit.report.iterations << "\nseconds "
+            << fit.report.seconds << '\n';
   if (!given.model.empty()) rbfsvm::save_model(fit.model, given.model);
 }
 

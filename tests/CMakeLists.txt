@@ -5,9 +5,6 @@ add_library(test_flags INTERFACE)
 target_link_libraries(test_flags INTERFACE rbfsvm_flags Threads::Threads)
 target_compile_definitions(test_flags INTERFACE RBFSVM_CATCH_MAJOR=${Catch2_VERSION_MAJOR}
                                                 RBFSVM_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
-  target_compile_options(rbfsvm_flags INTERFACE $<$<BOOL:$<TARGET_PROPERTY:IS_TEST>>:-O1>) # compiles faster
-endif()
 if(Catch2_VERSION_MAJOR GREATER_EQUAL 3)
   add_library(test_main INTERFACE)
   target_link_libraries(test_main INTERFACE Catch2::Catch2WithMain)
@@ -20,12 +17,13 @@ endif()
 function(rbfsvm_test name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_flags test_main)
-  set_target_properties(${name} PROPERTIES IS_TEST ON)
+  set_target_properties(${name} PROPERTIES RBFSVM_OPTIMISATION -O1) # compiles faster
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
 # One program from several files also shows that the headers link together.
-rbfsvm_test(library_tests kernels.cpp training.cpp maps.cpp models.cpp readers.cpp tile.cpp)
+set(RBFSVM_TEST_FILES models.cpp kernels.cpp maps.cpp training.cpp readers.cpp tile.cpp CACHE STRING "The files of library_tests")
+rbfsvm_test(library_tests ${RBFSVM_TEST_FILES})
 
 find_library(LIBSVM_LIBRARY svm)
 find_path(LIBSVM_INCLUDE libsvm/svm.h)
@@ -58,3 +56,16 @@ if(RBFSVM_MPI)
     set_tests_properties(mpi_${ranks} PROPERTIES TIMEOUT 120 RUN_SERIAL ON ENVIRONMENT OMP_NUM_THREADS=1)
   endforeach()
 endif()
+
+# Not part of `all`: the tile tests at each fixed vector width, and unoptimised at the processor's own.
+add_custom_target(width_tests)
+foreach(variant IN ITEMS 16 32 64 unoptimised)
+  add_executable(tile_${variant} EXCLUDE_FROM_ALL tile.cpp)
+  target_link_libraries(tile_${variant} PRIVATE test_flags test_main)
+  if(variant STREQUAL unoptimised)
+    set_target_properties(tile_${variant} PROPERTIES RBFSVM_OPTIMISATION -O0)
+  else()
+    target_compile_definitions(tile_${variant} PRIVATE RBFSVM_VECTOR_BYTES=${variant})
+  endif()
+  add_dependencies(width_tests tile_${variant})
+endforeach()

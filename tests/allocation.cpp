@@ -14,15 +14,21 @@ std::atomic<long> allocations = 0;
   const auto step = static_cast<std::size_t>(alignment);
   return std::aligned_alloc(step, (size / step + 1) * step);
 }
-[[gnu::noinline]] void* operator new(std::size_t size) { return operator new(size, std::align_val_t{16}); }
+[[gnu::noinline]] void* operator new(std::size_t size) { return operator new (size, std::align_val_t{16}); }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/,
+                                       std::align_val_t /*alignment*/) noexcept {
+  std::free(memory);
+}
 
 int main() {
   const Eigen::MatrixXf x = Eigen::MatrixXf::Random(256, 2000);
-  const Eigen::VectorXi y = Eigen::VectorXi::NullaryExpr(256, [](Eigen::Index i) { return static_cast<int>(i % 64); });
+  const Eigen::VectorXi y =
+      Eigen::VectorXi::NullaryExpr(256, [](Eigen::Index i) { return static_cast<int>(i % 64); });
   const rbfsvm::sparse_matrix<float> sparse = x.sparseView(1, 0.99F);
   const auto kernel = rbfsvm::rbf_kernel<float>::from_gamma(0.01);
   const auto dense_model = rbfsvm::train_svc(kernel, x, y, {.c = 10}).model;
@@ -30,6 +36,7 @@ int main() {
   const auto scaled_model = dense_model.with_scaler(rbfsvm::scaler::min_max(x));
   const long before = allocations;
   Eigen::internal::set_is_malloc_allowed(false);
-  const bool right = dense_model.predict_one(x.row(5)) == 5 && sparse_model.predict_one(sparse.row(6)) == 6 && scaled_model.predict_one(x.row(7)) == 7;
+  const bool right = dense_model.predict_one(x.row(5)) == 5 && sparse_model.predict_one(sparse.row(6)) == 6 &&
+                     scaled_model.predict_one(x.row(7)) == 7;
   return right && before > 0 && allocations == before ? 0 : 1;
 }

@@ -6,9 +6,12 @@ namespace {
 
 const auto laplacian = [](const auto& a, const auto& b) { return std::exp(-(a - b).cwiseAbs().sum()); };
 
-static_assert(kernel<rbf_kernel<float>> && kernel<decltype(laplacian)> && kernel<decltype(laplacian), sparse_matrix<float>>);
-static_assert(feature_map<taylor_kernel<float>> && feature_map<fourier_kernel<double>> && feature_map<nystroem_kernel<float>>);
-static_assert(!kernel<int> && !kernel<double (*)(double)> && !feature_map<rbf_kernel<double>> && !feature_map<decltype(laplacian)>);
+static_assert(kernel<rbf_kernel<float>> && kernel<decltype(laplacian)> &&
+              kernel<decltype(laplacian), sparse_matrix<float>>);
+static_assert(feature_map<taylor_kernel<float>> && feature_map<fourier_kernel<double>> &&
+              feature_map<nystroem_kernel<float>>);
+static_assert(!kernel<int> && !kernel<double (*)(double)> && !feature_map<rbf_kernel<double>> &&
+              !feature_map<decltype(laplacian)>);
 static_assert(!sample_matrix<Eigen::MatrixXi> && !std::constructible_from<rbf_kernel<float>, float>);
 
 template <class T>
@@ -43,7 +46,8 @@ void check_laws(const char* name, const K& k, const Eigen::MatrixX<T>& x, bool d
 
 TEMPLATE_TEST_CASE("every kernel obeys the laws", "[kernels][quick]", float, double) {
   using T = TestType;
-  const auto x = GENERATE(normal_rows<T>(70, 5), normal_rows<T>(70, 40, 2, 0.1), normal_rows<T>(70, 200, 3, 0.02));
+  const auto x =
+      GENERATE(normal_rows<T>(70, 5), normal_rows<T>(70, 40, 2, 0.1), normal_rows<T>(70, 200, 3, 0.02));
   const auto exact = rbf_kernel<T>::from_gamma(0.1);
   check_laws("RBF", exact, x);
   check_laws("linear", linear_kernel<T>(), x);
@@ -55,7 +59,8 @@ TEMPLATE_TEST_CASE("every kernel obeys the laws", "[kernels][quick]", float, dou
   check_laws("lambda", laplacian, x);
 }
 
-TEMPLATE_TEST_CASE("kernels match their formulas, also far from the origin", "[kernels][quick]", float, double) {
+TEMPLATE_TEST_CASE("kernels match their formulas, also far from the origin", "[kernels][quick]", float,
+                   double) {
   using T = TestType;
   const Eigen::MatrixX<T> x = normal_rows<T>(50, 6).array() + static_cast<T>(GENERATE(0, 1000));
   const MatrixXd wide = x.template cast<double>();
@@ -64,8 +69,10 @@ TEMPLATE_TEST_CASE("kernels match their formulas, also far from the origin", "[k
   const auto exact = rbf_kernel<T>::from_gamma(0.3);
   CHECK(DISTANCE(gram(exact, x), naive_rbf(exact, x)) <= accuracy<T>);
   CHECK(DISTANCE(gram(linear_kernel<T>(), x), dots.matrix()) * scale <= accuracy<T>);
-  CHECK(DISTANCE(gram(polynomial_kernel<T>({3, scale, -0.5}), x), (scale * dots - 0.5).cube().matrix()) <= accuracy<T>);
-  CHECK(DISTANCE(gram(sigmoid_kernel<T>({scale, -0.5}), x), (scale * dots - 0.5).tanh().matrix()) <= accuracy<T>);
+  CHECK(DISTANCE(gram(polynomial_kernel<T>({3, scale, -0.5}), x), (scale * dots - 0.5).cube().matrix()) <=
+        accuracy<T>);
+  CHECK(DISTANCE(gram(sigmoid_kernel<T>({scale, -0.5}), x), (scale * dots - 0.5).tanh().matrix()) <=
+        accuracy<T>);
   const fourier_kernel fourier(exact, 6, {.features = 40});
   const Eigen::ArrayXXd angles = wide * fourier.frequencies().transpose().template cast<double>();
   MatrixXd expected(50, 40);
@@ -79,9 +86,11 @@ TEMPLATE_TEST_CASE("RBF values survive cancellation on every path", "[kernels][q
   const auto k = rbf_kernel<T>::from_gamma(1);
   Eigen::MatrixX<T> wide = Eigen::MatrixX<T>::Zero(9, 300);
   wide.col(7).head(2) = column<T>({base, base + 1});
-  for (const auto& x : {column<T>({base, base + 1}), column<T>({base, base + 1, -base, -base - 1, -base, 0}), wide}) {
+  for (const auto& x :
+       {column<T>({base, base + 1}), column<T>({base, base + 1, -base, -base - 1, -base, 0}), wide}) {
     const sparse_matrix<T> sparse = as_sparse(x);
-    for (const T value : {k(x.row(0), x.row(1)), k(sparse.row(0), sparse.row(1)), gram(k, x)(0, 1), gram(k, sparse, sparse)(1, 0)}) {
+    for (const T value : {k(x.row(0), x.row(1)), k(sparse.row(0), sparse.row(1)), gram(k, x)(0, 1),
+                          gram(k, sparse, sparse)(1, 0)}) {
       CHECK(std::abs(static_cast<double>(value) - std::exp(-1.0)) <= accuracy<T>);
     }
     CHECK(gram(k, x, x).maxCoeff() <= 1);
@@ -156,7 +165,8 @@ TEST_CASE("Taylor features converge to the exact kernel within the bound", "[fea
     CHECK(k.features() == (degree + 1) * (degree + 2) * (degree + 3) / 6);
     const MatrixXd z = k.transform(x);
     const MatrixXd error = (z * z.transpose() - truth).cwiseAbs();
-    const MatrixXd bound = MatrixXd::NullaryExpr(30, 30, [&](Index i, Index j) { return k.error_bound(x.row(i), x.row(j)); });
+    const MatrixXd bound =
+        MatrixXd::NullaryExpr(30, 30, [&](Index i, Index j) { return k.error_bound(x.row(i), x.row(j)); });
     CHECK((error - bound).maxCoeff() <= 1e-14);
     CHECK((degree < 30 || error.maxCoeff() < 1e-12));
   }
@@ -202,9 +212,14 @@ TEST_CASE("Fourier features are unbiased, with the stated variance", "[features]
   const double k = std::exp(-0.5);
   constexpr int seeds = 1500;
   const auto errors = [&](Index features, frequency_draws draws) {
-    return Eigen::ArrayXd::NullaryExpr(seeds, [&](Index seed) {
-      return fourier_kernel(exact, 8, {features, static_cast<std::uint64_t>(seed), draws})(x.row(0), x.row(1)) - k;
-    }).eval();
+    return Eigen::ArrayXd::NullaryExpr(
+               seeds,
+               [&](Index seed) {
+                 return fourier_kernel(exact, 8, {features, static_cast<std::uint64_t>(seed), draws})(
+                            x.row(0), x.row(1)) -
+                        k;
+               })
+        .eval();
   };
   for (const Index features : {16, 64, 256}) {
     const double variance = std::pow(1 - k * k, 2) / static_cast<double>(features);
@@ -216,7 +231,9 @@ TEST_CASE("Fourier features are unbiased, with the stated variance", "[features]
     CHECK(std::abs(orthogonal.mean()) < 4 * std::sqrt(variance / seeds));
     CHECK(orthogonal.square().mean() < 0.6 * variance);
   }
-  for (const Index odd : {1, 3}) CHECK(std::abs(errors(odd, frequency_draws::orthogonal).mean()) < 4 * std::sqrt(1.0 / static_cast<double>(odd) / seeds));
+  for (const Index odd : {1, 3})
+    CHECK(std::abs(errors(odd, frequency_draws::orthogonal).mean()) <
+          4 * std::sqrt(1.0 / static_cast<double>(odd) / seeds));
 }
 
 TEST_CASE("Fourier features follow their seed and count", "[features][quick]") {
@@ -224,8 +241,10 @@ TEST_CASE("Fourier features follow their seed and count", "[features][quick]") {
   const MatrixXd x = column({0, 1});
   CHECK(std::abs(gram(fourier_kernel(exact, x, {.features = 100'000}), x)(0, 1) - 0.368) < 0.015);
   CHECK(fourier_kernel(exact, x, {.features = 129}).transform(x).cols() == 129);
-  CHECK(fourier_kernel(exact, x, {.seed = 1}).transform(x) == fourier_kernel(exact, x, {.seed = 1}).transform(x));
-  CHECK(fourier_kernel(exact, x, {.seed = 1}).transform(x) != fourier_kernel(exact, x, {.seed = 2}).transform(x));
+  CHECK(fourier_kernel(exact, x, {.seed = 1}).transform(x) ==
+        fourier_kernel(exact, x, {.seed = 1}).transform(x));
+  CHECK(fourier_kernel(exact, x, {.seed = 1}).transform(x) !=
+        fourier_kernel(exact, x, {.seed = 2}).transform(x));
   CHECK(detail::random_source(0).bits() == 0xe220a8397b1dcdaf);  // SplitMix64's first output
   CHECK_REFUSED("features", fourier_kernel(exact, x, {.features = 0}));
   CHECK_REFUSED("Nystroem", fourier_kernel(exact, 2'000'000'000));
@@ -237,7 +256,9 @@ TEST_CASE("extra sparse columns count in every map's distance", "[features][quic
   MatrixXd wider(20, 3);
   wider << x, VectorXd::Constant(20, 0.5);
   const auto exact = rbf_kernel<>::from_gamma(1);
-  const auto check = [&](const auto& k) { CHECK(distance(gram(k, as_sparse(x), as_sparse(wider)), std::exp(-0.25) * gram(k, x)) < 1e-9); };
+  const auto check = [&](const auto& k) {
+    CHECK(distance(gram(k, as_sparse(x), as_sparse(wider)), std::exp(-0.25) * gram(k, x)) < 1e-9);
+  };
   check(exact);
   check(taylor_kernel(exact, x));
   check(fourier_kernel(exact, x));
@@ -247,7 +268,8 @@ TEST_CASE("extra sparse columns count in every map's distance", "[features][quic
 TEMPLATE_TEST_CASE("Nystroem features are exact on their landmarks", "[features][quick]", float, double) {
   using T = TestType;
   const auto exact = rbf_kernel<T>::from_gamma(1);
-  const auto choice = GENERATE(landmark_choice::given, landmark_choice::uniform, landmark_choice::k_means, landmark_choice::pivoted_cholesky);
+  const auto choice = GENERATE(landmark_choice::given, landmark_choice::uniform, landmark_choice::k_means,
+                               landmark_choice::pivoted_cholesky);
   const auto twins = column<T>({0, 0, 1});
   const nystroem_kernel small(exact, twins, {.features = 10, .landmarks = choice});
   CHECK(small.features() == 2);
@@ -286,10 +308,13 @@ TEST_CASE("maps are sized by their error", "[features]") {
   const auto taylor = smallest_taylor(exact, x, {.rms = 1e-3});
   CHECK((error(taylor) <= 1e-3 && error(taylor_kernel(exact, x, {.degree = taylor.degree() - 1})) > 1e-3));
   const auto fourier = smallest_fourier(exact, x, {.rms = 0.05});
-  CHECK((error(fourier) <= 0.05 && error(fourier_kernel(exact, x, {.features = fourier.features() - 1})) > 0.05));
+  CHECK((error(fourier) <= 0.05 &&
+         error(fourier_kernel(exact, x, {.features = fourier.features() - 1})) > 0.05));
   const auto nystroem = smallest_nystroem(exact, x, {.rms = 1e-3});
-  CHECK((error(nystroem) <= 1e-3 && error(nystroem_kernel(exact, x, {.features = nystroem.features() - 1})) > 1e-3));
-  CHECK_REFUSED("would take Taylor degree " + std::to_string(taylor.degree()), smallest_taylor(exact, x, {.rms = 1e-3, .max_features = 10}));
+  CHECK((error(nystroem) <= 1e-3 &&
+         error(nystroem_kernel(exact, x, {.features = nystroem.features() - 1})) > 1e-3));
+  CHECK_REFUSED("would take Taylor degree " + std::to_string(taylor.degree()),
+                smallest_taylor(exact, x, {.rms = 1e-3, .max_features = 10}));
   CHECK_REFUSED("would take about", smallest_fourier(exact, x, {.rms = 1e-5, .max_features = 100}));
 }
 

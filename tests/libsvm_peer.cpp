@@ -44,14 +44,18 @@ void check_same_answers(const model<double>& ours, const svm_model& peer, const 
   for (Index i = 0; i < x.rows(); ++i) {
     VectorXd theirs(scores.cols() + peer.nr_class);
     const svm_node* row = rows.rows[static_cast<std::size_t>(i)];
-    label_error = std::max(label_error, std::abs(svm_predict_values(&peer, row, theirs.data()) - labels[i]) / std::max(1.0, std::abs(labels[i])));
+    label_error = std::max(label_error, std::abs(svm_predict_values(&peer, row, theirs.data()) - labels[i]) /
+                                            std::max(1.0, std::abs(labels[i])));
     detail::for_each_class_pair(peer.nr_class, [&](Index pair, Index a, Index b) {
-      const auto [k, sign] = classifier ? detail::output_of(number(a), number(b), peer.nr_class) : std::pair<Index, double>(0, 1);
-      score_error = std::max(score_error, std::abs(sign * scores(i, k) - theirs[pair]) / std::max(1.0, std::abs(theirs[pair])));
+      const auto [k, sign] = classifier ? detail::output_of(number(a), number(b), peer.nr_class)
+                                        : std::pair<Index, double>(0, 1);
+      score_error = std::max(
+          score_error, std::abs(sign * scores(i, k) - theirs[pair]) / std::max(1.0, std::abs(theirs[pair])));
     });
     if (!calibrated) continue;
     svm_predict_probability(&peer, row, theirs.data());
-    for (Index a = 0; a < peer.nr_class; ++a) probability_error = std::max(probability_error, std::abs(probabilities(i, number(a)) - theirs[a]));
+    for (Index a = 0; a < peer.nr_class; ++a)
+      probability_error = std::max(probability_error, std::abs(probabilities(i, number(a)) - theirs[a]));
   }
   CHECK(label_error <= 1e-6);
   CHECK(score_error <= 1e-6);
@@ -73,12 +77,15 @@ struct random_problem {
   explicit random_problem(std::uint64_t seed) {
     detail::random_source random(seed);
     const auto chance = [&](double p) { return random.uniform() < p; };
-    const auto power_of_ten = [&](double low, double high) { return std::pow(10, low + (high - low) * random.uniform()); };
+    const auto power_of_ten = [&](double low, double high) {
+      return std::pow(10, low + (high - low) * random.uniform());
+    };
     type = static_cast<svm_type>(seed % 5);
     const Index rows = 6 + random.below(chance(0.05) ? 600 : 80);
     x = normal_rows(rows, 1 + random.below(chance(0.2) ? 60 : 6), seed, chance(0.3) ? 0.2 : 1);
     y = is_classifier(type) ? VectorXd(2 * noisy_labels(x).cast<double>().array() - 1) : noisy_targets(x);
-    for (Index k = chance(0.3) ? rows / 4 : 0; k > 0; --k) x.row(random.below(rows)) = x.row(random.below(rows)).eval();
+    for (Index k = chance(0.3) ? rows / 4 : 0; k > 0; --k)
+      x.row(random.below(rows)) = x.row(random.below(rows)).eval();
     if (chance(0.2)) x.col(0).setConstant(3);
     const double scale = chance(0.3) ? power_of_ten(-6, 6) : 1;
     x = (scale * (x.array() + (chance(0.2) ? 1000 : 0))).cast<float>().cast<double>();
@@ -97,10 +104,14 @@ struct random_problem {
     const auto k = rbf_kernel<T>::from_gamma(gamma);
     const Eigen::MatrixX<T> dense = x.cast<T>();
     const samples<T> rows = sparse ? samples<T>(as_sparse(dense)) : detail::to_samples(dense);
-    const auto keep = [&](const auto& fit) { return std::pair(all_coefficients(fit.model, x.rows()), fit.report); };
+    const auto keep = [&](const auto& fit) {
+      return std::pair(all_coefficients(fit.model, x.rows()), fit.report);
+    };
     if (type == svm_type::svc) return keep(train_svc(k, rows, y, {.c = c, .sample_weights = weights}));
-    if (type == svm_type::nu_svc) return keep(train_nu_svc(k, rows, y, {.nu = nu, .sample_weights = weights}));
-    if (type == svm_type::one_class) return keep(train_one_class(k, rows, {.nu = nu, .sample_weights = weights}));
+    if (type == svm_type::nu_svc)
+      return keep(train_nu_svc(k, rows, y, {.nu = nu, .sample_weights = weights}));
+    if (type == svm_type::one_class)
+      return keep(train_one_class(k, rows, {.nu = nu, .sample_weights = weights}));
     if (type == svm_type::svr) return keep(train_svr(k, rows, y, {.c = c, .sample_weights = weights}));
     return keep(train_nu_svr(k, rows, y, {.c = c, .nu = nu, .sample_weights = weights}));
   }
@@ -108,26 +119,32 @@ struct random_problem {
   /// LIBSVM's coefficients. It has no sample weights, so it gets repeated rows.
   [[nodiscard]] VectorXd train_peer() const {
     std::vector<int> repeated;
-    for (int i = 0; i < x.rows(); ++i) repeated.insert(repeated.end(), static_cast<std::size_t>(weights[i]), i);
+    for (int i = 0; i < x.rows(); ++i)
+      repeated.insert(repeated.end(), static_cast<std::size_t>(weights[i]), i);
     // It expands the squares, so it gets the rows without their offset.
     peer_rows rows((x.rowwise() - x.row(0))(repeated, Eigen::indexing::all));
     VectorXd labels = y(repeated);
     const svm_problem problem{static_cast<int>(labels.size()), labels.data(), rows.rows.data()};
-    const svm_parameter parameters{static_cast<int>(type), RBF, 0, gamma, 0, 10, 1e-3, c, 0, nullptr, nullptr, nu, 0.1, 1, 0};
+    const svm_parameter parameters{
+        static_cast<int>(type), RBF, 0, gamma, 0, 10, 1e-3, c, 0, nullptr, nullptr, nu, 0.1, 1, 0};
     svm_set_print_string_function([](const char*) {});
     const peer_model peer = own(svm_train(&problem, &parameters));
     VectorXd values = VectorXd::Zero(x.rows());
-    for (int i = 0; i < peer->l; ++i) values[repeated[static_cast<std::size_t>(peer->sv_indices[i] - 1)]] += peer->sv_coef[0][i];
+    for (int i = 0; i < peer->l; ++i)
+      values[repeated[static_cast<std::size_t>(peer->sv_indices[i] - 1)]] += peer->sv_coef[0][i];
     return values;
   }
 
   /// The nu-SVC's coefficients are divided by its margin. This is the factor, from their known sum.
-  [[nodiscard]] double stretch(const VectorXd& values) const { return type == svm_type::nu_svc ? values.lpNorm<1>() / (nu * weights.sum()) : 1; }
+  [[nodiscard]] double stretch(const VectorXd& values) const {
+    return type == svm_type::nu_svc ? values.lpNorm<1>() / (nu * weights.sum()) : 1;
+  }
 
   [[nodiscard]] double objective(const MatrixXd& k, const VectorXd& given) const {
     const VectorXd values = given / stretch(given);
     const bool pulled = type == svm_type::svc || is_regressor(type);
-    return values.dot(k * values) / 2 - (pulled ? values.dot(y) : 0) + (type == svm_type::svr ? 0.1 * values.lpNorm<1>() : 0);
+    return values.dot(k * values) / 2 - (pulled ? values.dot(y) : 0) +
+           (type == svm_type::svr ? 0.1 * values.lpNorm<1>() : 0);
   }
 
   [[nodiscard]] double gap(const MatrixXd& k, const VectorXd& values) const {
@@ -140,7 +157,9 @@ struct random_problem {
         groups[0].add(std::max(values[i], 0.0), c * weights[i], scores[i] - y[i] + tube);
         negatives.add(std::min(values[i], 0.0), -c * weights[i], scores[i] - y[i] - tube);
       } else if (is_classifier(type)) {
-        (y[i] > 0 ? groups[0] : negatives).add(values[i], y[i] * weights[i] * (type == svm_type::svc ? c : stretch(values)), scores[i] - y[i]);
+        (y[i] > 0 ? groups[0] : negatives)
+            .add(values[i], y[i] * weights[i] * (type == svm_type::svc ? c : stretch(values)),
+                 scores[i] - y[i]);
       } else {
         groups[0].add(values[i], weights[i], scores[i]);
       }
@@ -162,15 +181,19 @@ TEST_CASE("random problems of every type agree with LIBSVM and meet the KKT cond
     try {
       const auto [values, report] = p.in_float ? p.train<float>() : p.train<double>();
       // Where a nu-SVR's tube has no width, a row's two variables cannot be told from their sum.
-      const bool no_tube = p.type == svm_type::nu_svr && values.lpNorm<1>() < (1 - 1e-9) * p.c * p.nu * p.weights.sum();
+      const bool no_tube =
+          p.type == svm_type::nu_svr && values.lpNorm<1>() < (1 - 1e-9) * p.c * p.nu * p.weights.sum();
       CHECK(p.gap(k, values) <= (no_tube ? 2 : 1) * report.gap + 1e-12 * (1 + values.lpNorm<1>()));
       CHECK(report.gap <= 1e-3);
-      CHECK(std::abs(values.sum() - (p.type == svm_type::one_class ? p.nu * p.weights.sum() : 0)) <= 1e-9 * (1 + values.lpNorm<1>()));
-      // By convexity, a gap g leaves the objective at most g times the distance above that of any other point.
+      CHECK(std::abs(values.sum() - (p.type == svm_type::one_class ? p.nu * p.weights.sum() : 0)) <=
+            1e-9 * (1 + values.lpNorm<1>()));
+      // By convexity, a gap g leaves the objective at most g times the distance above that of any other
+      // point.
       const VectorXd theirs = p.train_peer();
       if (!theirs.allFinite()) continue;
       const double apart = (values / p.stretch(values) - theirs / p.stretch(theirs)).lpNorm<1>();
-      CHECK(std::abs(p.objective(k, values) - p.objective(k, theirs)) <= 1e-3 * apart + 1e-6 * theirs.squaredNorm() / std::pow(p.stretch(theirs), 2) + 1e-9);
+      CHECK(std::abs(p.objective(k, values) - p.objective(k, theirs)) <=
+            1e-3 * apart + 1e-6 * theirs.squaredNorm() / std::pow(p.stretch(theirs), 2) + 1e-9);
     } catch (const std::exception& error) {
       // Only a nu-SVC may be refused: nu can be too large for the weights, or leave no margin.
       INFO(error.what());
@@ -215,7 +238,9 @@ TEST_CASE("models that LIBSVM wrote give its answers", "[peer][models]") {
     // DATA.sS_tT.model has its data beside it. Other models are tried near their support vectors.
     const auto data = file.path().parent_path() / name.substr(0, name.rfind(".s"));
     const MatrixXd support = ours.support_vectors().dense();
-    const MatrixXd x = data != file.path() ? MatrixXd(read_libsvm(data).x) : MatrixXd(support + 0.1 * normal_rows(support.rows(), support.cols()));
+    const MatrixXd x = data != file.path()
+                           ? MatrixXd(read_libsvm(data).x)
+                           : MatrixXd(support + 0.1 * normal_rows(support.rows(), support.cols()));
     check_same_answers(ours, *own(svm_load_model(file.path().c_str())), x);
     CHECK(from_bytes(to_bytes(ours)).decision_values(x) == ours.decision_values(x));
     ++found;

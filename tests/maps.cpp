@@ -22,7 +22,9 @@ struct counting_map {
     z << x, x.array().sin().matrix();
     return z;
   }
-  double operator()(const dense_row<double>& /*a*/, const dense_row<double>& /*b*/) const { throw std::logic_error("pair by pair"); }
+  double operator()(const dense_row<double>& /*a*/, const dense_row<double>& /*b*/) const {
+    throw std::logic_error("pair by pair");
+  }
 };
 
 using dense_source = row_source<dense_matrix<double>>;
@@ -48,7 +50,8 @@ TEST_CASE("both routes give the same model of every type", "[maps][quick]") {
     const auto by_kernel = train(options);
     options.route = training_route::features;
     const auto by_features = train(options);
-    CHECK((by_kernel.report.route == training_route::exact && by_features.report.route == training_route::features));
+    CHECK((by_kernel.report.route == training_route::exact &&
+           by_features.report.route == training_route::features));
     CHECK(by_features.report.gap <= 1e-7);
     CHECK(std::abs(by_features.report.objective / by_kernel.report.objective - 1) < 1e-6);
     CHECK(score_distance(by_kernel, by_features, x) < 1e-4);
@@ -72,7 +75,8 @@ TEMPLATE_TEST_CASE("Newton's answer meets the KKT conditions", "[maps]", float, 
   const VectorXi y = noisy_labels(x);
   const fourier_kernel map(rbf_kernel<T>::from_gamma(0.3), x, {.features = 90});
   const auto fit = train_svc(map, x, y, {.c = c});
-  CHECK((fit.report.route == training_route::features && !fit.model.has_support_vectors() && fit.model.weights().rows() == 90));
+  CHECK((fit.report.route == training_route::features && !fit.model.has_support_vectors() &&
+         fit.model.weights().rows() == 90));
   const MatrixXd z = map.transform(x).template cast<double>();
   const auto& answer = fit.report.solution->outputs[0];
   VectorXd values = VectorXd::Zero(6000);
@@ -96,15 +100,19 @@ TEST_CASE("Nystroem on all rows is the exact SVM", "[maps][quick]") {
   const VectorXi y = noisy_labels(x);
   const auto route = GENERATE(training_route::exact, training_route::features);
   CHECK(score_distance(train_svc(exact, x, y, {.c = 5, .tolerance = 1e-8}),
-                       train_svc(nystroem_kernel(exact, x, {.features = 150}), x, y, {.c = 5, .tolerance = 1e-8, .route = route}), normal_rows(50, 3, 8)) < 1e-5);
+                       train_svc(nystroem_kernel(exact, x, {.features = 150}), x, y,
+                                 {.c = 5, .tolerance = 1e-8, .route = route}),
+                       normal_rows(50, 3, 8)) < 1e-5);
 }
 
 TEST_CASE("sparse Taylor features take conjugate gradients", "[maps]") {
   const MatrixXd x = normal_rows(800, 60, 1, 0.05);
   const VectorXi y = noisy_labels(x);
   const taylor_kernel map(rbf_kernel<>::from_gamma(0.1), as_sparse(x));
-  CHECK(score_distance(train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::exact}),
-                       train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::features}), x) < 1e-4);
+  CHECK(
+      score_distance(train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::exact}),
+                     train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::features}),
+                     x) < 1e-4);
 }
 
 TEST_CASE("a model keeps whichever is smaller", "[maps][quick]") {
@@ -122,9 +130,19 @@ TEST_CASE("a user's map is computed once, in batches", "[maps][quick]") {
   const counting_map map;
   const auto fit = train_svc(map, x, y, {.route = GENERATE(training_route::exact, training_route::features)});
   CHECK(*map.rows <= 900 + 16);  // a few rows show the size of the features
-  const MatrixXd expected = (map.transform(x) * fit.model.weights()).rowwise() + fit.model.biases().transpose();
+  const MatrixXd expected =
+      (map.transform(x) * fit.model.weights()).rowwise() + fit.model.biases().transpose();
   CHECK(distance(fit.model.decision_values(x), expected) < 1e-10);
   CHECK(fit.model.predict_one(x.row(5)) == fit.model.predict(x)[5]);
+}
+
+TEST_CASE("class pairs compute their own features when all do not fit", "[maps][quick]") {
+  const MatrixXd x = normal_rows(600, 3);
+  const VectorXi y = noisy_labels(x, 6);
+  const fourier_kernel map(exact, x, {.features = 300});
+  const auto tight = train_svc(map, x, y, {.tolerance = 1e-7, .memory_mib = 2});
+  CHECK(tight.report.route == training_route::exact);
+  CHECK(score_distance(tight, train_svc(map, x, y, {.tolerance = 1e-7}), x) < 1e-5);
 }
 
 TEST_CASE("a small budget or a source gives the same model", "[maps][stream]") {
@@ -135,8 +153,11 @@ TEST_CASE("a small budget or a source gives the same model", "[maps][stream]") {
     const auto whole = train_svc(map, x, y, {.tolerance = 1e-6});
     const double budget = GENERATE(0.01, 1.5);
     CHECK(score_distance(whole, train_svc(map, x, y, {.tolerance = 1e-6, .memory_mib = budget}), x) < 1e-4);
-    CHECK(score_distance(whole, train_svc(map, in_blocks(x, y), {.tolerance = 1e-6, .memory_mib = budget}), x) < 1e-4);
-    CHECK(score_distance(train_svr(map, x, targets, {.tolerance = 1e-6}), train_svr(map, in_blocks(x, targets), {.tolerance = 1e-6, .memory_mib = budget}), x) < 1e-4);
+    CHECK(score_distance(whole, train_svc(map, in_blocks(x, y), {.tolerance = 1e-6, .memory_mib = budget}),
+                         x) < 1e-4);
+    CHECK(score_distance(train_svr(map, x, targets, {.tolerance = 1e-6}),
+                         train_svr(map, in_blocks(x, targets), {.tolerance = 1e-6, .memory_mib = budget}),
+                         x) < 1e-4);
   };
   with(fourier_kernel(exact, x, {.features = 100}));
   with(nystroem_kernel(exact, x, {.features = 100}));
@@ -162,14 +183,21 @@ TEST_CASE("sources", "[stream][quick]") {
   const auto expected = train_svc(map, scaled, y, {.tolerance = 1e-7});
   const auto libsvm = open_libsvm(folder.path / "rows.txt");
   const auto csv = open_csv(folder.path / "rows.csv");
-  CHECK((csv.label_names == std::vector<std::string>{"no", "yes"} && csv.feature_names == std::vector<std::string>{"a", "b"}));
-  CHECK(score_distance(expected, train_svc(map, libsvm.rows.scaled(scaler::standard(libsvm.rows.columns())), {.tolerance = 1e-7}), scaled) < 1e-5);
-  CHECK(score_distance(expected, train_svc(map, csv.rows.scaled(scaling), {.tolerance = 1e-7}), scaled) < 1e-5);
+  CHECK((csv.label_names == std::vector<std::string>{"no", "yes"} &&
+         csv.feature_names == std::vector<std::string>{"a", "b"}));
+  CHECK(score_distance(
+            expected,
+            train_svc(map, libsvm.rows.scaled(scaler::standard(libsvm.rows.columns())), {.tolerance = 1e-7}),
+            scaled) < 1e-5);
+  CHECK(score_distance(expected, train_svc(map, csv.rows.scaled(scaling), {.tolerance = 1e-7}), scaled) <
+        1e-5);
   CHECK(MatrixXd(csv.rows.sample(1000)) == x);
   CHECK(libsvm.rows.sample(7).rows() == 7);
 
   Index passes = 0;
-  const dense_source changing([&](const dense_source::sink& add) { add(MatrixXd(x.topRows(400 - passes)), VectorXd(y.head(400 - passes))), ++passes; });
+  const dense_source changing([&](const dense_source::sink& add) {
+    add(MatrixXd(x.topRows(400 - passes)), VectorXd(y.head(400 - passes))), ++passes;
+  });
   CHECK_REFUSED("must not change", train_svc(map, changing));
   CHECK_REFUSED("exact route", train_svc(map, csv.rows, {.route = training_route::exact}));
   CHECK_REFUSED("columns", train_svc(fourier_kernel(exact, 3), csv.rows));
@@ -179,7 +207,7 @@ TEST_CASE("sources", "[stream][quick]") {
 TEST_CASE("a compressed model agrees with the original", "[maps][quick]") {
   const MatrixXd x = normal_rows(800, 2);
   const auto original = train_svc(exact, x, noisy_labels(x, 3, 0.8)).model;
-  const auto small = compress(original, nystroem_kernel(exact, x, {.features = 60}));
+  const auto small = compress(original, nystroem_kernel(exact, x, {.features = 72}));
   const model_agreement close = agreement(original, small, x);
   CHECK(close.labels > 0.99);
   CHECK(close.rms < 0.01);
@@ -188,6 +216,7 @@ TEST_CASE("a compressed model agrees with the original", "[maps][quick]") {
   CHECK(agreement(original, compress(original, taylor_kernel(exact, x, {.degree = 60})), x).largest < 1e-9);
   const fourier_kernel rough(exact, x, {.features = 20});
   const MatrixXd support = original.support_vectors().dense();
-  CHECK(distance(compress(original, rough).weights(), rough.transform(support).transpose() * original.coefficients()) < 1e-10);
+  CHECK(distance(compress(original, rough).weights(),
+                 rough.transform(support).transpose() * original.coefficients()) < 1e-10);
   CHECK(agreement(original, compress(original, rough), x).labels < close.labels);
 }

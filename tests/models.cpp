@@ -14,7 +14,8 @@ void check_round_trip(const model<T, Label>& saved, const Eigen::MatrixX<T>& x) 
   CHECK(loaded.decision_values(x) == saved.decision_values(x));
   CHECK(loaded.predict(x) == saved.predict(x).template cast<double>());
   CHECK(to_bytes(loaded) == bytes);
-  CHECK(distance(from_bytes<double>(bytes).decision_values(MatrixXd(x.template cast<double>())), saved.decision_values(x)) < 1e-3);
+  CHECK(distance(from_bytes<double>(bytes).decision_values(MatrixXd(x.template cast<double>())),
+                 saved.decision_values(x)) < 1e-3);
 }
 
 model<double> from_libsvm(const std::string& text) {
@@ -29,7 +30,9 @@ std::string to_libsvm(const Model& trained) {
   return out.str();
 }
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) { return text.replace(text.find(from), from.size(), to); }
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
 
 }  // namespace
 
@@ -67,14 +70,26 @@ TEST_CASE("cross-validation holds out each row once, by class", "[tuning][quick]
   };
   const auto result = cross_validate(fit, x, y);
   CHECK((stratified && uses == VectorXi::Ones(100) && result.predictions == expected));
-  CHECK((result.score == metrics::accuracy()(y, expected) && std::abs(result.fold_scores.mean() - result.score) < 1e-12));
+  CHECK((result.score == metrics::accuracy()(y, expected) &&
+         std::abs(result.fold_scores.mean() - result.score) < 1e-12));
 
-  const auto scores = [&](std::uint64_t seed, int threads) { return cross_validate(fit_svc, x, y, {.seed = seed, .metric = metrics::auc(), .threads = threads}).predictions; };
+  const auto scores = [&](std::uint64_t seed, int threads) {
+    return cross_validate(fit_svc, x, y, {.seed = seed, .metric = metrics::auc(), .threads = threads})
+        .predictions;
+  };
   CHECK((scores(1, 1) == scores(1, 2) && scores(1, 1) != scores(2, 1)));
-  const auto on_gram = [](const auto& k, const auto& labels) { return train_svc(precomputed_kernel(), k, labels); };
-  CHECK(distance(cross_validate(on_gram, gram(exact, x), y, {.seed = 1, .metric = metrics::auc(), .precomputed = true}).predictions, scores(1, 1)) < 0.01);
-  CHECK_REFUSED("class 1 has one row", cross_validate(fit_svc, normal_rows(5, 1), VectorXi(column({0, 0, 0, 0, 1}).cast<int>())));
-  CHECK_REFUSED("rmse", cross_validate([](const auto& rows, const auto& labels) { return train_svr(exact, rows, labels); }, x, y));
+  const auto on_gram = [](const auto& k, const auto& labels) {
+    return train_svc(precomputed_kernel(), k, labels);
+  };
+  CHECK(distance(cross_validate(on_gram, gram(exact, x), y,
+                                {.seed = 1, .metric = metrics::auc(), .precomputed = true})
+                     .predictions,
+                 scores(1, 1)) < 0.01);
+  CHECK_REFUSED("class 1 has one row",
+                cross_validate(fit_svc, normal_rows(5, 1), VectorXi(column({0, 0, 0, 0, 1}).cast<int>())));
+  CHECK_REFUSED(
+      "rmse", cross_validate(
+                  [](const auto& rows, const auto& labels) { return train_svr(exact, rows, labels); }, x, y));
 }
 
 TEST_CASE("grid search", "[tuning][quick]") {
@@ -82,9 +97,11 @@ TEST_CASE("grid search", "[tuning][quick]") {
   const VectorXd targets = noisy_targets(x, 0.1);
   const auto fit = [](const auto& rows, const auto& values, const grid_point& p) {
     if (p.gamma > 1000) throw std::runtime_error("too narrow");
-    return train_svr(rbf_kernel<>::from_gamma(p.gamma), rows, values, {.c = p.c, .epsilon = p.epsilon, .tolerance = 1e-6, .warm_start = p.warm_start});
+    return train_svr(rbf_kernel<>::from_gamma(p.gamma), rows, values,
+                     {.c = p.c, .epsilon = p.epsilon, .tolerance = 1e-6, .warm_start = p.warm_start});
   };
-  const auto result = grid_search(fit, x, targets, {.c = {10, 0.01, 1000}, .gamma = {1e-3, 0.5, 100, 1e4}, .metric = metrics::rmse()});
+  const auto result = grid_search(
+      fit, x, targets, {.c = {10, 0.01, 1000}, .gamma = {1e-3, 0.5, 100, 1e4}, .metric = metrics::rmse()});
   REQUIRE(result.table.size() == 12);
   CHECK((result.best.point.c == 10 && result.best.point.gamma == 0.5 && !result.best_on_edge));
   for (const grid_cell& cell : result.table) {
@@ -96,7 +113,8 @@ TEST_CASE("grid search", "[tuning][quick]") {
     CHECK(std::abs(cell.score - cross_validate(alone, x, targets, {.metric = metrics::rmse()}).score) < 1e-4);
   }
   CHECK(distance(result.model.predict(x), fit(x, targets, result.best.point).model.predict(x)) < 1e-4);
-  CHECK(grid_search(fit, x, targets, {.c = {0.01, 0.1}, .gamma = {0.5}, .metric = metrics::r_squared()}).best_on_edge);
+  CHECK(grid_search(fit, x, targets, {.c = {0.01, 0.1}, .gamma = {0.5}, .metric = metrics::r_squared()})
+            .best_on_edge);
   CHECK_REFUSED("too narrow", grid_search(fit, x, targets, {.gamma = {1e4}, .metric = metrics::rmse()}));
 }
 
@@ -116,7 +134,8 @@ TEST_CASE("calibration", "[tuning][quick]") {
   for (Index i = 0; i < 2400; ++i) p.row(i).maxCoeff(&likeliest[i]);
   CHECK(calibrated.predict(x) == likeliest);
   // Confidence matches accuracy on unseen rows, to four standard errors of 600.
-  CHECK(std::abs(p.bottomRows(1800).rowwise().maxCoeff().mean() - metrics::accuracy()(y.tail(1800), likeliest.tail(1800))) < 4 * 0.5 / std::sqrt(600));
+  CHECK(std::abs(p.bottomRows(1800).rowwise().maxCoeff().mean() -
+                 metrics::accuracy()(y.tail(1800), likeliest.tail(1800))) < 4 * 0.5 / std::sqrt(600));
   CHECK(calibrate(plain, fit_svc, seen, labels, {.threads = 1}).probabilities(x) == p);
 }
 
@@ -164,12 +183,15 @@ TEST_CASE("a model carries its scaler, names and calibration through a file", "[
   const MatrixXd scaled = scaling.transform(x);
   const VectorXi y = noisy_labels(scaled, 3, 0.1);
   const auto inner = calibrate(fit_svc(scaled, y).model, fit_svc, scaled, y);
-  const auto saved = inner.with_scaler(scaling).with_label_names({"low", "mid, \"so so\"", "high"}).with_notes({{"source", "test"}});
+  const auto saved = inner.with_scaler(scaling)
+                         .with_label_names({"low", "mid, \"so so\"", "high"})
+                         .with_notes({{"source", "test"}});
   const temporary_folder folder;
   const auto path = folder.path / "model";
   save_model(saved, path);
   const auto loaded = load_model(path);
-  CHECK((loaded.probabilities(x) == inner.probabilities(scaled) && loaded.label_names() == saved.label_names() && loaded.notes() == saved.notes()));
+  CHECK((loaded.probabilities(x) == inner.probabilities(scaled) &&
+         loaded.label_names() == saved.label_names() && loaded.notes() == saved.notes()));
   CHECK(loaded.predict_one(x.row(4)) == inner.predict(scaled)[4]);
   std::stringstream stream;
   save_model(saved, stream);
@@ -177,7 +199,9 @@ TEST_CASE("a model carries its scaler, names and calibration through a file", "[
 
   CHECK_FILE_ERROR("missing", save_model(saved, folder.path / "missing" / "model"));
   if (std::filesystem::exists("/dev/full")) CHECK_FILE_ERROR("No space", save_model(saved, "/dev/full"));
-  CHECK_REFUSED("functor", save_model(train_svc([](const auto& a, const auto& b) { return a.dot(b); }, scaled, y).model, path));
+  CHECK_REFUSED(
+      "functor",
+      save_model(train_svc([](const auto& a, const auto& b) { return a.dot(b); }, scaled, y).model, path));
   atomic_file(path).write("never committed");
   CHECK(file_text(path) == to_bytes(saved));
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path), {}) == 1);
@@ -190,7 +214,8 @@ TEST_CASE("a damaged model file is an error", "[files][quick]") {
   for (std::size_t k = 0; k < bytes.size(); ++k) {
     std::string damaged = bytes;
     damaged[k] = static_cast<char>(damaged[k] ^ 0x40);
-    for (const std::string& bad : {bytes.substr(0, k), damaged}) accepted += static_cast<Index>(refusal<file_error>([&] { return from_bytes(bad); }).front() == '(');
+    for (const std::string& bad : {bytes.substr(0, k), damaged})
+      accepted += static_cast<Index>(refusal<file_error>([&] { return from_bytes(bad); }).front() == '(');
     // With a right checksum, a change must give a working model or an error.
     const std::uint64_t sum = detail::checksum(std::string_view(damaged).substr(0, bytes.size() - 8));
     std::memcpy(&damaged[bytes.size() - 8], &sum, 8);
@@ -214,7 +239,8 @@ TEST_CASE("models saved in format 1 still open", "[files][quick]") {
 
 TEST_CASE("LIBSVM's model format", "[files][quick]") {
   const std::string text =
-      "svm_type c_svc\nkernel_type linear\nnr_class 3\ntotal_sv 3\nrho 0.5 0 -1\nlabel 7 2 5\nnr_sv 1 1 1\nSV\n"
+      "svm_type c_svc\nkernel_type linear\nnr_class 3\ntotal_sv 3\nrho 0.5 0 -1\nlabel 7 2 5\nnr_sv 1 1 "
+      "1\nSV\n"
       "1 2 1:1 \n-1 3 2:1 \n-2 -3 1:-1 2:-1 \n";
   const auto loaded = from_libsvm(text);
   const MatrixXd x = Eigen::RowVector2d(2, 1);
@@ -224,10 +250,13 @@ TEST_CASE("LIBSVM's model format", "[files][quick]") {
   const std::array cycle{1.0, -1.0, 1.0};
   CHECK(loaded.parts().decide(cycle.data(), 1) == 7);  // a tie goes to the first label of the file
   CHECK(loaded.predict(MatrixXd(Eigen::RowVector3d(2, 1, 9)))[0] == 7);
-  CHECK(from_libsvm("svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 1\ntotal_sv 0\nrho\nlabel 4\nnr_sv 0\nSV\n").predict(normal_rows(20, 2)) == VectorXd::Constant(20, 4));
+  CHECK(from_libsvm(
+            "svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 1\ntotal_sv 0\nrho\nlabel 4\nnr_sv 0\nSV\n")
+            .predict(normal_rows(20, 2)) == VectorXd::Constant(20, 4));
 
   for (std::size_t k = 0; k + 3 < text.size(); ++k) {
-    if (text[k > 0 ? k - 1 : 0] != ' ' || k < text.size() - 18) CHECK_FILE_ERROR("the stream", from_libsvm(text.substr(0, k)));
+    if (text[k > 0 ? k - 1 : 0] != ' ' || k < text.size() - 18)
+      CHECK_FILE_ERROR("the stream", from_libsvm(text.substr(0, k)));
   }
   CHECK_FILE_ERROR("total_sv", from_libsvm(replaced(text, "total_sv 3", "total_sv 2000000000")));
   CHECK_FILE_ERROR("nr_class", from_libsvm(replaced(text, "nr_class 3", "nr_class 2000000000")));

@@ -41,7 +41,8 @@ class checks {
 
   void expect_same(const auto& spread, const auto& alone, std::string_view what) {
     expect(std::abs(spread.report.objective / alone.report.objective - 1) < 1e-5, what);
-    expect((spread.model.decision_values(x_) - alone.model.decision_values(x_)).cwiseAbs().maxCoeff() < 1e-3, what);
+    expect((spread.model.decision_values(x_) - alone.model.decision_values(x_)).cwiseAbs().maxCoeff() < 1e-3,
+           what);
     const std::uint64_t own = rbfsvm::detail::checksum(to_bytes(spread.model));
     std::uint64_t first = own;
     MPI_Bcast(&first, 1, MPI_UINT64_T, 0, world_);
@@ -54,26 +55,39 @@ class checks {
     const VectorXd y = y_.segment(first_, count_);
     const VectorXd targets = targets_.segment(first_, count_);
     const auto sample = mpi::shared_sample(world_, x, 200);
-    expect(sample.rows() == 200 && sample == mpi::shared_sample(MPI_COMM_SELF, x_, 200), "the sample does not depend on the ranks");
-    expect(rbfsvm::scaler::standard(mpi::shared_columns(world_, x)).transform(x_).isApprox(rbfsvm::scaler::standard(x_).transform(x_)), "the scaler");
+    expect(sample.rows() == 200 && sample == mpi::shared_sample(MPI_COMM_SELF, x_, 200),
+           "the sample does not depend on the ranks");
+    expect(rbfsvm::scaler::standard(mpi::shared_columns(world_, x))
+               .transform(x_)
+               .isApprox(rbfsvm::scaler::standard(x_).transform(x_)),
+           "the scaler");
     const rbfsvm::nystroem_kernel map(exact_, sample, {.features = 40});
     constexpr double tight = 1e-6;
-    expect_same(mpi::train_svc(world_, map, x, y, {.tolerance = tight, .balanced = true}), train_svc(map, x_, y_, {.tolerance = tight}), "C-SVC");
-    expect_same(mpi::train_svc(world_, map, x, y, {.tolerance = tight, .memory_mib = rank_ == 0 ? 0.1 : 100}), train_svc(map, x_, y_, {.tolerance = tight}), "a small budget");
-    expect_same(mpi::train_nu_svc(world_, map, x, y, {.nu = 0.8, .tolerance = tight}), train_nu_svc(map, x_, y_, {.nu = 0.8, .tolerance = tight}), "nu-SVC");
-    expect_same(mpi::train_svr(world_, map, x, targets, {.tolerance = tight}), train_svr(map, x_, targets_, {.tolerance = tight}), "SVR");
-    expect_same(mpi::train_nu_svr(world_, map, x, targets, {.tolerance = tight}), train_nu_svr(map, x_, targets_, {.tolerance = tight}), "nu-SVR");
-    expect_same(mpi::train_one_class(world_, map, x, {.tolerance = tight}), train_one_class(map, x_, {.tolerance = tight}), "one-class");
-    const auto stopped = mpi::train_svc(world_, map, x, y, {.time_limit_seconds = rank_ == ranks_ - 1 ? 0 : HUGE_VAL});
+    expect_same(mpi::train_svc(world_, map, x, y, {.tolerance = tight, .balanced = true}),
+                train_svc(map, x_, y_, {.tolerance = tight}), "C-SVC");
+    expect_same(mpi::train_svc(world_, map, x, y, {.tolerance = tight, .memory_mib = rank_ == 0 ? 0.1 : 100}),
+                train_svc(map, x_, y_, {.tolerance = tight}), "a small budget");
+    expect_same(mpi::train_nu_svc(world_, map, x, y, {.nu = 0.8, .tolerance = tight}),
+                train_nu_svc(map, x_, y_, {.nu = 0.8, .tolerance = tight}), "nu-SVC");
+    expect_same(mpi::train_svr(world_, map, x, targets, {.tolerance = tight}),
+                train_svr(map, x_, targets_, {.tolerance = tight}), "SVR");
+    expect_same(mpi::train_nu_svr(world_, map, x, targets, {.tolerance = tight}),
+                train_nu_svr(map, x_, targets_, {.tolerance = tight}), "nu-SVR");
+    expect_same(mpi::train_one_class(world_, map, x, {.tolerance = tight}),
+                train_one_class(map, x_, {.tolerance = tight}), "one-class");
+    const auto stopped =
+        mpi::train_svc(world_, map, x, y, {.time_limit_seconds = rank_ == ranks_ - 1 ? 0 : HUGE_VAL});
     expect(stopped.report.status == rbfsvm::training_status::timed_out, "one rank's time limit stops all");
   }
 
   void same_errors() {
     const bool last = rank_ == ranks_ - 1;
-    const auto expect_error = [&](std::string_view part, const MatrixXd& x, const VectorXd& y, std::uint64_t seed, const rbfsvm::svc_options& options) {
+    const auto expect_error = [&](std::string_view part, const MatrixXd& x, const VectorXd& y,
+                                  std::uint64_t seed, const rbfsvm::svc_options& options) {
       std::string message;
       try {
-        rbfsvm::mpi::train_svc(world_, rbfsvm::fourier_kernel(exact_, 3, {.features = 20, .seed = seed}), x, y, options);
+        rbfsvm::mpi::train_svc(world_, rbfsvm::fourier_kernel(exact_, 3, {.features = 20, .seed = seed}), x,
+                               y, options);
       } catch (const std::exception& error) {
         message = error.what();
       }
@@ -86,8 +100,8 @@ class checks {
     expect_error("columns", last ? MatrixXd(x_.leftCols(2)) : x_, y_, 0, {});
     expect_error("no rank has any rows", MatrixXd(0, 3), VectorXd(), 0, {});
     expect_error("midway" + place, x_, y_, 0, {.progress = [&](const rbfsvm::training_progress&) {
-                                                 if (last) throw std::runtime_error("midway");
-                                               }});
+                   if (last) throw std::runtime_error("midway");
+                 }});
     if (ranks_ == 1) return;
     expect_error("feature maps", x_, y_, last ? 1 : 0, {});
     expect_error("options", x_, y_, 0, {.c = last ? 2.0 : 1.0});

@@ -21,9 +21,13 @@ auto csv(const std::string& text, const rbfsvm::csv_options& options = {}) {
 }  // namespace
 
 TEST_CASE("LIBSVM text in every form is the clean file", "[readers][quick]") {
-  const std::string text = GENERATE(as<std::string>(), "1 1:0.5 3:-2\n-1\n1 2:1e3\n", "+1 1:+0.5 3:-2\n-1.0\n+1 2:1E3", "1 1:0.5 3:-2\r\n-1\r\n1 2:1000\r\n",
-                                    "1 1:0.5 3:-2\r-1\r1 2:1000\r", "\xef\xbb\xbf" "1\t1:.5\t3:-2\n-1 \n  1 2: 1000\n", "# title\n\n1 1:0.5 3:-2 # note\n\n-1\n1 2:1000\n\n",
-                                    "1 qid:4 1:0.5 3:-2\n-1 qid:4\n1 qid:5 2:1000\n", "1 3:-2 2:0 1:0.5\n-1\n1 2:1000\n");
+  const std::string text =
+      GENERATE(as<std::string>(), "1 1:0.5 3:-2\n-1\n1 2:1e3\n", "+1 1:+0.5 3:-2\n-1.0\n+1 2:1E3",
+               "1 1:0.5 3:-2\r\n-1\r\n1 2:1000\r\n", "1 1:0.5 3:-2\r-1\r1 2:1000\r",
+               "\xef\xbb\xbf"
+               "1\t1:.5\t3:-2\n-1 \n  1 2: 1000\n",
+               "# title\n\n1 1:0.5 3:-2 # note\n\n-1\n1 2:1000\n\n",
+               "1 qid:4 1:0.5 3:-2\n-1 qid:4\n1 qid:5 2:1000\n", "1 3:-2 2:0 1:0.5\n-1\n1 2:1000\n");
   CAPTURE(text);
   const auto data = libsvm(text);
   Eigen::Matrix3f x;
@@ -55,12 +59,20 @@ TEST_CASE("bad LIBSVM text names the file, the line and the cause", "[readers][q
 
 TEST_CASE("CSV in every form is the clean file", "[readers][quick]") {
   const std::string text = GENERATE(
-      as<std::string>(), "1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n", "a,b,c\r\n1.5,-2,0\r\n3,4.25,1\r\n5,6,0\r\n7.5,8,1", "Survey of 2024, spring\n\na,b,c\n1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n",
-      "Survey,2024,\na,b,c\n1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n", "Survey\n1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n", "a;b;c\n1,5;-2;0\n3;4,25;1\n5;6;0\n7,5;8;1\n",
-      "sep=;\n1.5;-2;0\n3;4.25;1\n5;6;0\n7.5;8;1\n", "1.5\t-2\t0\n3\t4.25\t1\n5\t6\t0\n7.5\t8\t1\n", " 1.5  -2 0\n3 4.25\t1 \n5 6 0\n7.5 8 1\n",
-      "\"a\nb\",\"c, \"\"d\"\"\",e\n\"1,5\",\"-2\",\"0\"\n3,\"4,25\",1\n5,6,0\n\"7,5\",8,1\n", "\xef\xbb\xbf" "1.5, -2 ,0,\n\n,,,\n3,4.25,1,\n5,6,0,\n7.5,8,1,\n",
-      "CLASS,a,b\n0,1.5,-2\n1,3,4.25\n0,5,6\n1,7.5,8\n", "1.5,no,-2\n3,yes,4.25\n5,no,6\n7.5,yes,8\n", ",a,b,y\n0,1.5,-2,0\n1,3,4.25,1\n2,5,6,0\n3,7.5,8,1\n",
-      "# a,b,c\n1.5,-2,0\n3,4.25,1\n# a note\n5,6,0\n7.5,8,1\n", "2023,2024,label\n1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n");
+      as<std::string>(), "1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n",
+      "a,b,c\r\n1.5,-2,0\r\n3,4.25,1\r\n5,6,0\r\n7.5,8,1",
+      "Survey of 2024, spring\n\na,b,c\n1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n",
+      "Survey,2024,\na,b,c\n1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n",
+      "Survey\n1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n", "a;b;c\n1,5;-2;0\n3;4,25;1\n5;6;0\n7,5;8;1\n",
+      "sep=;\n1.5;-2;0\n3;4.25;1\n5;6;0\n7.5;8;1\n", "1.5\t-2\t0\n3\t4.25\t1\n5\t6\t0\n7.5\t8\t1\n",
+      " 1.5  -2 0\n3 4.25\t1 \n5 6 0\n7.5 8 1\n",
+      "\"a\nb\",\"c, \"\"d\"\"\",e\n\"1,5\",\"-2\",\"0\"\n3,\"4,25\",1\n5,6,0\n\"7,5\",8,1\n",
+      "\xef\xbb\xbf"
+      "1.5, -2 ,0,\n\n,,,\n3,4.25,1,\n5,6,0,\n7.5,8,1,\n",
+      "CLASS,a,b\n0,1.5,-2\n1,3,4.25\n0,5,6\n1,7.5,8\n", "1.5,no,-2\n3,yes,4.25\n5,no,6\n7.5,yes,8\n",
+      ",a,b,y\n0,1.5,-2,0\n1,3,4.25,1\n2,5,6,0\n3,7.5,8,1\n",
+      "# a,b,c\n1.5,-2,0\n3,4.25,1\n# a note\n5,6,0\n7.5,8,1\n",
+      "2023,2024,label\n1.5,-2,0\n3,4.25,1\n5,6,0\n7.5,8,1\n");
   CAPTURE(text);
   const auto data = csv(text);
   Eigen::MatrixXd x(4, 2);
@@ -73,8 +85,10 @@ TEST_CASE("CSV labels and columns", "[readers][quick]") {
   const auto train = csv("width,kind,height\n1,pear,2\n3,\"big, \"\"red\"\" apple\",4\n5,pear,6\n");
   CHECK((train.label_names == names{"big, \"red\" apple", "pear"} && train.y == Eigen::Vector3d(1, 0, 1)));
   CHECK((train.feature_names == names{"width", "height"} && train.label_column == 1));
-  const auto test = csv("Height,Width,Kind\n2,1,PEAR\n4,3,fig\n", {.label_names = train.label_names, .feature_names = train.feature_names});
-  CHECK((test.x == train.x.topRows(2) && test.y == Eigen::Vector2d(1, 2) && test.label_names.back() == "fig"));
+  const auto test = csv("Height,Width,Kind\n2,1,PEAR\n4,3,fig\n",
+                        {.label_names = train.label_names, .feature_names = train.feature_names});
+  CHECK(
+      (test.x == train.x.topRows(2) && test.y == Eigen::Vector2d(1, 2) && test.label_names.back() == "fig"));
   CHECK(csv("1,2\n3,4\n", {.features = 2}).y.size() == 0);
   CHECK(csv("a,b\n1,2\n3,4\n", {.label_column = "A"}).y == Eigen::Vector2d(1, 3));
   CHECK(csv("1;2,5\n3;4,5\n").y == Eigen::Vector2d(2.5, 4.5));
@@ -88,7 +102,9 @@ TEST_CASE("bad or ambiguous CSV names the cause", "[readers][quick]") {
   CHECK_FILE_ERROR("line 1: column 1 holds 'NA'", csv("NA,NA,no\n3,4,yes\n5,6,no\n"));
   CHECK_FILE_ERROR("line 3: there are 4 cells", csv("1,2,0\n3,4,1\n5,6,7,0\n"));
   CHECK_FILE_ERROR("line 3: the label is empty", csv("1,2,0\n3,4,1\n5,6,\n"));
-  CHECK_FILE_ERROR("UTF-16", csv(std::string("\xff\xfe" "1\0,\0", 6)));
+  CHECK_FILE_ERROR("UTF-16", csv(std::string("\xff\xfe"
+                                             "1\0,\0",
+                                             6)));
   CHECK_FILE_ERROR("not closed", csv("1,2,0\n3,4,1\n5,\"6,0\n"));
   CHECK_FILE_ERROR("decimals or thousands", csv("1,234;0\n5,678;1\n"));
   CHECK_FILE_ERROR("decimal mark", csv("1,5;0\n2.5;1\n"));

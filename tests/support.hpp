@@ -16,7 +16,8 @@ Eigen::MatrixX<T> normal_rows(Index rows, Index cols, std::uint64_t seed = 1, do
   detail::random_source random(seed);
   Eigen::MatrixX<T> x(rows, cols);
   for (Index i = 0; i < rows; ++i) {
-    for (Index j = 0; j < cols; ++j) x(i, j) = random.uniform() < density ? static_cast<T>(random.normal()) : 0;
+    for (Index j = 0; j < cols; ++j)
+      x(i, j) = random.uniform() < density ? static_cast<T>(random.normal()) : 0;
   }
   return x;
 }
@@ -35,7 +36,8 @@ sparse_matrix<T> as_sparse(const Eigen::MatrixX<T>& x) {
 template <class T>
 VectorXd noisy_targets(const Eigen::MatrixX<T>& x, double noise = 0.3) {
   const MatrixXd wide = x.template cast<double>();
-  return (2 * wide.col(0)).array().sin().matrix() + wide.rowwise().sum() / std::sqrt(x.cols()) + noise * normal_rows(x.rows(), 1, 99);
+  return (2 * wide.col(0)).array().sin().matrix() + wide.rowwise().sum() / std::sqrt(x.cols()) +
+         noise * normal_rows(x.rows(), 1, 99);
 }
 
 /// Classes 0, 1, ... of equal size, by the order of `noisy_targets`.
@@ -59,7 +61,8 @@ inline double distance(const MatrixXd& a, const MatrixXd& b) {
 
 inline MatrixXd naive_rbf(double gamma, const MatrixXd& a, const MatrixXd& b) {
   MatrixXd k(a.rows(), b.rows());
-  for (Index j = 0; j < b.rows(); ++j) k.col(j) = (-gamma * (a.rowwise() - b.row(j)).rowwise().squaredNorm()).array().exp();
+  for (Index j = 0; j < b.rows(); ++j)
+    k.col(j) = (-gamma * (a.rowwise() - b.row(j)).rowwise().squaredNorm()).array().exp();
   return k;
 }
 
@@ -90,7 +93,9 @@ class kkt_check {
     if (value > lower + slack) steepest_fall_ = std::max(steepest_fall_, gradient);
   }
 
-  [[nodiscard]] double gap() const { return feasible_ ? std::max(0.0, steepest_rise_ + steepest_fall_) : HUGE_VAL; }
+  [[nodiscard]] double gap() const {
+    return feasible_ ? std::max(0.0, steepest_rise_ + steepest_fall_) : HUGE_VAL;
+  }
 
  private:
   bool feasible_ = true;
@@ -99,7 +104,8 @@ class kkt_check {
 };
 
 /// For C-SVC, with signs +1 and -1, and 0 for rows outside the pair.
-inline double svc_gap(const MatrixXd& k, const VectorXd& values, const VectorXd& signs, const VectorXd& bounds) {
+inline double svc_gap(const MatrixXd& k, const VectorXd& values, const VectorXd& signs,
+                      const VectorXd& bounds) {
   const VectorXd gradient = k * values - signs;
   kkt_check check;
   for (Index i = 0; i < values.size(); ++i) check.add(values[i], signs[i] * bounds[i], gradient[i]);
@@ -112,7 +118,8 @@ inline VectorXd signs_of(const VectorXi& y, int negative = 0, int positive = 1) 
 
 /// A folder that is removed afterwards.
 struct temporary_folder {
-  std::filesystem::path path = std::filesystem::temp_directory_path() / ("rbfsvm-test-" + std::to_string(std::random_device()()));
+  std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("rbfsvm-test-" + std::to_string(std::random_device()()));
 
   temporary_folder() { std::filesystem::create_directories(path); }
   temporary_folder(const temporary_folder&) = delete;

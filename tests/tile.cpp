@@ -39,7 +39,8 @@ TEMPLATE_TEST_CASE("elementary functions are right in every lane", "[tile][quick
   for (Index i = 3; i < count; ++i) {
     const long double value = x[i];
     const long double angle = std::remainder(value, 2.0L) * std::numbers::pi_v<long double>;
-    worst = std::max({worst, std::abs(powers[i] / std::exp2(value) - 1), std::abs(sines[i] - std::sin(angle)), std::abs(cosines[i] - std::cos(angle))});
+    worst = std::max({worst, std::abs(powers[i] / std::exp2(value) - 1), std::abs(sines[i] - std::sin(angle)),
+                      std::abs(cosines[i] - std::cos(angle))});
   }
   CHECK(worst < 4 * std::numeric_limits<T>::epsilon());
 }
@@ -49,7 +50,8 @@ TEMPLATE_TEST_CASE("tiles hold dot products in every layout", "[tile][quick]", f
   const auto shape = GENERATE(std::pair(7, 1.0), std::pair(60, 0.12), std::pair(400, 0.02));
   random_source random(3);
   dense_matrix<T> x(77, shape.first);
-  for (Index k = 0; k < x.size(); ++k) x.data()[k] = k % x.cols() == 0 || random.uniform() < shape.second ? static_cast<T>(random.normal()) : 0;
+  for (Index k = 0; k < x.size(); ++k)
+    x.data()[k] = k % x.cols() == 0 || random.uniform() < shape.second ? static_cast<T>(random.normal()) : 0;
   const samples<T> rows = to_samples(x);
   const frame layout = frame::fitted(column_totals(rows), x.rows(), x.cols(), {}, 1);
   CHECK(layout.dense() == (shape.first == 7));
@@ -61,7 +63,9 @@ TEMPLATE_TEST_CASE("tiles hold dot products in every layout", "[tile][quick]", f
   panels<T>(layout, points, indices(77), 1).multiply(tile, 0, 77, {dots.data(), 128});
   double worst = 0;
   for (Index i = 0; i < 20; ++i) {
-    for (Index j = 0; j < 128; ++j) worst = std::max(worst, std::abs(static_cast<double>(dots(i, j)) - (j < 77 ? dot(x.row(i), x.row(j)) : 0)));
+    for (Index j = 0; j < 128; ++j)
+      worst =
+          std::max(worst, std::abs(static_cast<double>(dots(i, j)) - (j < 77 ? dot(x.row(i), x.row(j)) : 0)));
   }
   CHECK(worst < 100 * std::numeric_limits<T>::epsilon());
 }
@@ -77,7 +81,8 @@ TEST_CASE("Cholesky solves and inverts", "[tile][quick]") {
   list<double> x(n, 1.0);
   cholesky_solve(r, x.data());
   list<double> image(n);
-  for (Index i = 0; i < rows.rows(); ++i) add_scaled(image.data(), std::inner_product(x.begin(), x.end(), rows[i], 0.0), rows[i], n);
+  for (Index i = 0; i < rows.rows(); ++i)
+    add_scaled(image.data(), std::inner_product(x.begin(), x.end(), rows[i], 0.0), rows[i], n);
   const auto inverse = triangular_inverse(r, 1);
   double worst = 0;
   for (Index i = 0; i < n; ++i) {

@@ -25,9 +25,15 @@ TEST_CASE("two points have the known solution", "[svc][quick]") {
 
 TEMPLATE_TEST_CASE("the reported gap and objective are the true ones", "[svc]", float, double) {
   using T = TestType;
-  // Few rows; shrinking; a narrow kernel that skips tiles; kept rows; sparse rows; sparse rows with rare columns.
-  const auto [rows, cols, density, gamma, c] = GENERATE(table<Index, Index, double, double, double>(
-      {{60, 2, 1, 1, 1}, {1500, 3, 1, 0.5, 1000}, {4200, 2, 1, 150, 10}, {4200, 140, 1, 0.004, 1}, {700, 60, 0.1, 0.1, 10}, {700, 500, 0.02, 0.1, 10}}));
+  // Few rows; shrinking; a narrow kernel that skips tiles; kept rows; sparse rows; sparse rows with rare
+  // columns.
+  const auto [rows, cols, density, gamma, c] =
+      GENERATE(table<Index, Index, double, double, double>({{60, 2, 1, 1, 1},
+                                                            {1500, 3, 1, 0.5, 1000},
+                                                            {4200, 2, 1, 150, 10},
+                                                            {4200, 140, 1, 0.004, 1},
+                                                            {700, 60, 0.1, 0.1, 10},
+                                                            {700, 500, 0.02, 0.1, 10}}));
   CAPTURE(rows, cols);
   const auto x = normal_rows<T>(rows, cols, 1, density);
   const VectorXi y = noisy_labels(x);
@@ -37,10 +43,12 @@ TEMPLATE_TEST_CASE("the reported gap and objective are the true ones", "[svc]", 
   const VectorXd values = all_coefficients(fit.model, rows);
   CHECK((fit.report.converged() && fit.report.gap <= 1e-3));
   CHECK(std::abs(gap_of(fit.model, truth, y, c) - fit.report.gap) < 1e-7);
-  CHECK(std::abs((values.dot(truth * values) / 2 - values.dot(signs_of(y))) / fit.report.objective - 1) < 1e-9);
+  CHECK(std::abs((values.dot(truth * values) / 2 - values.dot(signs_of(y))) / fit.report.objective - 1) <
+        1e-9);
   const MatrixXd scores = (truth * values).array() + fit.model.biases()[0];
   CHECK(distance(fit.model.decision_values(x), scores) < (sizeof(T) == 4 ? 1e-2 : 1e-7));
-  CHECK(distance(fit.model.decision_values(Eigen::MatrixX<T>(x.topRows(5))), scores.topRows(5)) < (sizeof(T) == 4 ? 1e-2 : 1e-7));
+  CHECK(distance(fit.model.decision_values(Eigen::MatrixX<T>(x.topRows(5))), scores.topRows(5)) <
+        (sizeof(T) == 4 ? 1e-2 : 1e-7));
 
   // Neither threads, memory nor storage change a bit.
   const auto again = train_svc(k, as_sparse(x), y, {.c = c, .memory_mib = 1, .threads = 1});
@@ -50,7 +58,8 @@ TEMPLATE_TEST_CASE("the reported gap and objective are the true ones", "[svc]", 
 TEST_CASE("many classes are pairs of two", "[svc][quick]") {
   const MatrixXd x = normal_rows(240, 3);
   const VectorXi y = noisy_labels(x, 4);
-  const auto fit = train_svc(unit_rbf, x, VectorXd(10 * y.cast<double>().array() - 5), {.c = 3, .threads = 3});
+  const auto fit =
+      train_svc(unit_rbf, x, VectorXd(10 * y.cast<double>().array() - 5), {.c = 3, .threads = 3});
   CHECK(fit.model.classes() == column({-5, 5, 15, 25}));
   const MatrixXd k = naive_rbf(unit_rbf, x);
   const MatrixXd scores = fit.model.decision_values(x);
@@ -67,7 +76,8 @@ TEST_CASE("many classes are pairs of two", "[svc][quick]") {
   for (Index r = 0; r < 240; ++r) {
     Index winner = 0;
     votes.row(r).maxCoeff(&winner);
-    CHECK((predicted[r] == static_cast<double>(10 * winner - 5) && fit.model.predict_one(x.row(r)) == predicted[r]));
+    CHECK((predicted[r] == static_cast<double>(10 * winner - 5) &&
+           fit.model.predict_one(x.row(r)) == predicted[r]));
   }
   CHECK(train_svc(unit_rbf, x, y, {.c = 3, .threads = 1}).model.decision_values(x, 1) == scores);
   const std::array cycle{1.0, -1.0, 1.0};  // 1 beats 0, 0 beats 2, 2 beats 1
@@ -85,20 +95,29 @@ TEST_CASE("weights are repeated rows", "[svc][quick]") {
     repeated.insert(repeated.end(), static_cast<std::size_t>(i % 3), i);
   }
   const MatrixXd more = x(repeated, Eigen::indexing::all);
-  const auto same = [&](const auto& a, const auto& b) { CHECK(distance(a.model.decision_values(x), b.model.decision_values(x)) < 1e-5); };
+  const auto same = [&](const auto& a, const auto& b) {
+    CHECK(distance(a.model.decision_values(x), b.model.decision_values(x)) < 1e-5);
+  };
   constexpr double tight = 1e-8;
-  same(train_svc(unit_rbf, x, y, {.tolerance = tight, .sample_weights = w}), train_svc(unit_rbf, more, VectorXi(y(repeated)), {.tolerance = tight}));
-  same(train_nu_svc(unit_rbf, x, y, {.tolerance = tight, .sample_weights = w}), train_nu_svc(unit_rbf, more, VectorXi(y(repeated)), {.tolerance = tight}));
-  same(train_svr(unit_rbf, x, targets, {.tolerance = tight, .sample_weights = w}), train_svr(unit_rbf, more, VectorXd(targets(repeated)), {.tolerance = tight}));
-  same(train_nu_svr(unit_rbf, x, targets, {.tolerance = tight, .sample_weights = w}), train_nu_svr(unit_rbf, more, VectorXd(targets(repeated)), {.tolerance = tight}));
-  same(train_one_class(unit_rbf, x, {.tolerance = tight, .sample_weights = w}), train_one_class(unit_rbf, more, {.tolerance = tight}));
+  same(train_svc(unit_rbf, x, y, {.tolerance = tight, .sample_weights = w}),
+       train_svc(unit_rbf, more, VectorXi(y(repeated)), {.tolerance = tight}));
+  same(train_nu_svc(unit_rbf, x, y, {.tolerance = tight, .sample_weights = w}),
+       train_nu_svc(unit_rbf, more, VectorXi(y(repeated)), {.tolerance = tight}));
+  same(train_svr(unit_rbf, x, targets, {.tolerance = tight, .sample_weights = w}),
+       train_svr(unit_rbf, more, VectorXd(targets(repeated)), {.tolerance = tight}));
+  same(train_nu_svr(unit_rbf, x, targets, {.tolerance = tight, .sample_weights = w}),
+       train_nu_svr(unit_rbf, more, VectorXd(targets(repeated)), {.tolerance = tight}));
+  same(train_one_class(unit_rbf, x, {.tolerance = tight, .sample_weights = w}),
+       train_one_class(unit_rbf, more, {.tolerance = tight}));
 
   const VectorXi uneven = (noisy_labels(x, 4).array() == 3).cast<int>();
   const VectorXd by_class = 2.0 / 3 + 4.0 / 3 * uneven.cast<double>().array();
   const auto expected = train_svc(unit_rbf, x, uneven, {.tolerance = tight, .sample_weights = by_class});
   same(expected, train_svc(unit_rbf, x, uneven, {.tolerance = tight, .balanced = true}));
-  same(expected, train_svc(unit_rbf, x, uneven, {.tolerance = tight, .class_weights = {{0, 2.0 / 3}, {1, 2}}}));
-  CHECK(train_svc(unit_rbf, x, noisy_labels(x, 3), {.class_weights = {{1, 0}}}).model.classes() == Eigen::Vector2i(0, 2));
+  same(expected,
+       train_svc(unit_rbf, x, uneven, {.tolerance = tight, .class_weights = {{0, 2.0 / 3}, {1, 2}}}));
+  CHECK(train_svc(unit_rbf, x, noisy_labels(x, 3), {.class_weights = {{1, 0}}}).model.classes() ==
+        Eigen::Vector2i(0, 2));
 }
 
 TEST_CASE("hard problems end", "[svc]") {
@@ -117,9 +136,15 @@ TEST_CASE("hard problems end", "[svc]") {
       check_mentions(error.what(), "lower C");
     }
   };
-  converges_or_says_why([&] { return train_svc(polynomial_kernel<>({.degree = 10, .coef0 = 1}), near, y, {.c = 1e6}); });
-  converges_or_says_why([&] { return train_svc(rbf_kernel<>::from_gamma(1e-9), MatrixXd(VectorXd::LinSpaced(20, 0, 19)), alternating, {.c = 1e12}); });
-  check_mentions(refusal<convergence_error>([&] { return train_svc(unit_rbf, near, y, {.tolerance = 1e-30}); }), "rounding");
+  converges_or_says_why(
+      [&] { return train_svc(polynomial_kernel<>({.degree = 10, .coef0 = 1}), near, y, {.c = 1e6}); });
+  converges_or_says_why([&] {
+    return train_svc(rbf_kernel<>::from_gamma(1e-9), MatrixXd(VectorXd::LinSpaced(20, 0, 19)), alternating,
+                     {.c = 1e12});
+  });
+  check_mentions(
+      refusal<convergence_error>([&] { return train_svc(unit_rbf, near, y, {.tolerance = 1e-30}); }),
+      "rounding");
 }
 
 TEST_CASE("float matches double at a large C", "[svc][quick]") {
@@ -134,13 +159,16 @@ TEST_CASE("float matches double at a large C", "[svc][quick]") {
 
 TEST_CASE("scale and offset do not matter", "[svc][quick]") {
   const Eigen::Vector3i y(0, 1, 0);
-  const auto scores = [&](const MatrixXd& x) { return train_svc(rbf_kernel<>::from_data(x), x, y, {.tolerance = 1e-9}).model.decision_values(x); };
+  const auto scores = [&](const MatrixXd& x) {
+    return train_svc(rbf_kernel<>::from_data(x), x, y, {.tolerance = 1e-9}).model.decision_values(x);
+  };
   CHECK(distance(scores(column({0, 1, 3})), scores(column({0, 10, 30}))) < 1e-7);
   const MatrixXd far = column({1e9, 1e9 + 1, -1e9, -1e9 - 1});
   const auto fit = train_svc(unit_rbf, far, Eigen::Vector4i(0, 1, 0, 1), {.c = 10});
   CHECK(distance(all_coefficients(fit.model, 4), 1.581977 * column({-1, 1, -1, 1})) < 2e-3);
   CHECK(distance(fit.model.decision_values(far), column({-1, 1, -1, 1})) < 2e-3);
-  CHECK(distance(fit.model.decision_values(MatrixXd(far.replicate(3, 1))), column({-1, 1, -1, 1}).replicate(3, 1)) < 2e-3);
+  CHECK(distance(fit.model.decision_values(MatrixXd(far.replicate(3, 1))),
+                 column({-1, 1, -1, 1}).replicate(3, 1)) < 2e-3);
 }
 
 TEST_CASE("any functor trains", "[svc][quick]") {
@@ -152,13 +180,17 @@ TEST_CASE("any functor trains", "[svc][quick]") {
   CHECK(gap_of(sparse_fit.model, 2 * naive_rbf(unit_rbf, x), y, 1) <= 1e-3);
   CHECK(sparse_fit.model.predict_one(x.row(3)) == sparse_fit.model.predict(x)[3]);
   const MatrixXd indefinite = (x * x.transpose()).array().tanh();
-  CHECK(gap_of(train_svc([](const auto& a, const auto& b) { return std::tanh(a.dot(b)); }, x, y).model, indefinite, y, 1) <= 1e-3);
+  CHECK(gap_of(train_svc([](const auto& a, const auto& b) { return std::tanh(a.dot(b)); }, x, y).model,
+               indefinite, y, 1) <= 1e-3);
   CHECK(gap_of(train_svc(sigmoid_kernel<>(), x, y).model, indefinite, y, 1) <= 1e-3);
 
-  const auto broken = [](const auto& a, const auto& b) { return a.sum() > 2 && b.sum() > 2 ? std::nan("") : a.dot(b); };
+  const auto broken = [](const auto& a, const auto& b) {
+    return a.sum() > 2 && b.sum() > 2 ? std::nan("") : a.dot(b);
+  };
   CHECK_REFUSED("nan for rows", train_svc(broken, x, y, {.threads = 2}));
   const auto throwing = [](const auto&, const auto&) -> double { throw std::domain_error("mine"); };
-  CHECK(refusal<std::domain_error>([&] { return train_svc(throwing, x, noisy_labels(x, 4), {.threads = 2}); }) == "mine");
+  CHECK(refusal<std::domain_error>(
+            [&] { return train_svc(throwing, x, noisy_labels(x, 4), {.threads = 2}); }) == "mine");
 }
 
 TEST_CASE("a precomputed matrix stands for kernel and samples", "[svc][quick]") {
@@ -166,7 +198,8 @@ TEST_CASE("a precomputed matrix stands for kernel and samples", "[svc][quick]") 
   const MatrixXd test = normal_rows(20, 2, 5);
   const VectorXi y = noisy_labels(x, 3);
   const auto stored = train_svc(precomputed_kernel(), gram(unit_rbf, x), y, {.tolerance = 1e-8});
-  CHECK(distance(stored.model.decision_values(gram(unit_rbf, test, x)), train_svc(unit_rbf, x, y, {.tolerance = 1e-8}).model.decision_values(test)) < 1e-6);
+  CHECK(distance(stored.model.decision_values(gram(unit_rbf, test, x)),
+                 train_svc(unit_rbf, x, y, {.tolerance = 1e-8}).model.decision_values(test)) < 1e-6);
   CHECK_REFUSED("square", train_svc(precomputed_kernel(), x, y));
   CHECK_REFUSED("symmetric", train_svc(precomputed_kernel(), normal_rows(90, 90), y));
 }
@@ -183,15 +216,21 @@ TEST_CASE("bad input says what is wrong", "[svc][quick]") {
   CHECK_REFUSED("x has 3 rows", train_svc(unit_rbf, x, column({0, 1})));
   CHECK_REFUSED("c must be positive", train_svc(unit_rbf, x, y, {.c = 0}));
   CHECK_REFUSED("tolerance", train_svc(unit_rbf, x, y, {.tolerance = nan}));
-  CHECK_REFUSED("sample_weights has -1 in row 0", train_svc(unit_rbf, x, y, {.sample_weights = column({-1, 1, 1})}));
+  CHECK_REFUSED("sample_weights has -1 in row 0",
+                train_svc(unit_rbf, x, y, {.sample_weights = column({-1, 1, 1})}));
   CHECK_REFUSED("positive weight", train_svr(unit_rbf, x, y, {.sample_weights = column({0, 0, 0})}));
   CHECK_REFUSED("label 7", train_svc(unit_rbf, x, y, {.class_weights = {{7, 2}}}));
   CHECK_REFUSED("not a feature map", train_svc(unit_rbf, x, y, {.route = training_route::features}));
   CHECK_REFUSED("epsilon", train_svr(unit_rbf, x, y, {.epsilon = -1}));
   CHECK_REFUSED("nu must be", train_one_class(unit_rbf, x, {.nu = 0}));
-  CHECK_REFUSED("at most 0.2", train_nu_svc(unit_rbf, normal_rows(10, 1), column({0, 0, 0, 0, 0, 0, 0, 0, 0, 1})));
-  CHECK_REFUSED("1000 classes", train_svc(unit_rbf, normal_rows(1001, 1), VectorXd(VectorXd::LinSpaced(1001, 0, 1000))));
-  check_mentions(refusal<convergence_error>([&] { return train_nu_svc(unit_rbf, column({1, 1, 2, 2}), column({0, 1, 0, 1})); }), "no margin");
+  CHECK_REFUSED("at most 0.2",
+                train_nu_svc(unit_rbf, normal_rows(10, 1), column({0, 0, 0, 0, 0, 0, 0, 0, 0, 1})));
+  CHECK_REFUSED("1000 classes",
+                train_svc(unit_rbf, normal_rows(1001, 1), VectorXd(VectorXd::LinSpaced(1001, 0, 1000))));
+  check_mentions(refusal<convergence_error>([&] {
+                   return train_nu_svc(unit_rbf, column({1, 1, 2, 2}), column({0, 1, 0, 1}));
+                 }),
+                 "no margin");
   const auto trained = train_svc(unit_rbf, x, y, {.memory_mib = 8192}).model;
   CHECK_REFUSED("2 columns", trained.predict(normal_rows(3, 2)));
   CHECK_REFUSED("nan", trained.predict_one(column({nan})));
@@ -206,7 +245,8 @@ TEST_CASE("sparse samples may have any width", "[svc][quick]") {
   for (const Index width : {2, 4}) {
     MatrixXd test = MatrixXd::Zero(20, 4);
     test.leftCols(width) = normal_rows(20, width, 7);
-    const MatrixXd expected = (naive_rbf(1, test, padded) * all_coefficients(trained, 40)).array() + trained.biases()[0];
+    const MatrixXd expected =
+        (naive_rbf(1, test, padded) * all_coefficients(trained, 40)).array() + trained.biases()[0];
     CHECK(distance(trained.decision_values(as_sparse<double>(test.leftCols(width))), expected) < 1e-10);
   }
   sparse_matrix<double> huge(2, 2'000'000'000);
@@ -218,28 +258,37 @@ TEST_CASE("sparse samples may have any width", "[svc][quick]") {
 }
 
 TEST_CASE("one-class and regression at small scales", "[types][quick]") {
-  CHECK(train_one_class(unit_rbf, column({0, 0.1, 0.2}), {.nu = 0.01}).model.predict(column({0.1, 3})) == Eigen::Vector2i(1, -1));
+  CHECK(train_one_class(unit_rbf, column({0, 0.1, 0.2}), {.nu = 0.01}).model.predict(column({0.1, 3})) ==
+        Eigen::Vector2i(1, -1));
   const MatrixXd x = normal_rows(300, 2);
-  const double outliers = (train_one_class(unit_rbf, x, {.nu = 0.3}).model.predict(x).array() < 0).cast<double>().mean();
+  const double outliers =
+      (train_one_class(unit_rbf, x, {.nu = 0.3}).model.predict(x).array() < 0).cast<double>().mean();
   CHECK(std::abs(outliers - 0.3) < 0.06);
   const VectorXd targets = noisy_targets(x);
   const VectorXd usual = train_svr(unit_rbf, x, targets).model.predict(x);
-  CHECK(distance(1e6 * train_svr(unit_rbf, x, VectorXd(1e-6 * targets), {.c = 1e-6, .epsilon = 1e-7}).model.predict(x), usual) < 0.01);
+  CHECK(distance(1e6 * train_svr(unit_rbf, x, VectorXd(1e-6 * targets), {.c = 1e-6, .epsilon = 1e-7})
+                           .model.predict(x),
+                 usual) < 0.01);
   const auto flat = train_svr(unit_rbf, x, VectorXd(VectorXd::Constant(300, 7))).model;
-  CHECK((flat.support_vectors().rows() == 0 && flat.predict(x) == VectorXd::Constant(300, 7) && flat.predict_one(x.row(0)) == 7));
+  CHECK((flat.support_vectors().rows() == 0 && flat.predict(x) == VectorXd::Constant(300, 7) &&
+         flat.predict_one(x.row(0)) == 7));
 }
 
 TEST_CASE("a warm start saves work and changes nothing else", "[svc][quick]") {
   const MatrixXd x = normal_rows(600, 2);
   const VectorXi y = noisy_labels(x);
   const auto first = train_svc(unit_rbf, x, y, {.c = 10});
-  CHECK(train_svc(unit_rbf, x, y, {.c = 10, .warm_start = first.report.solution}).report.iterations < first.report.iterations / 10);
+  CHECK(train_svc(unit_rbf, x, y, {.c = 10, .warm_start = first.report.solution}).report.iterations <
+        first.report.iterations / 10);
   for (const double c : {1.0, 11.0, 100.0}) {
-    CHECK(gap_of(train_svc(unit_rbf, x, y, {.c = c, .warm_start = first.report.solution}).model, naive_rbf(unit_rbf, x), y, c) <= 1e-3);
+    CHECK(gap_of(train_svc(unit_rbf, x, y, {.c = c, .warm_start = first.report.solution}).model,
+                 naive_rbf(unit_rbf, x), y, c) <= 1e-3);
   }
   const VectorXd targets = noisy_targets(x);
   const auto earlier = train_nu_svr(unit_rbf, x, targets, {.nu = 0.3}).report.solution;
-  CHECK(std::abs(train_nu_svr(unit_rbf, x, targets, {.c = 2, .warm_start = earlier}).report.objective / train_nu_svr(unit_rbf, x, targets, {.c = 2}).report.objective - 1) < 1e-5);
+  CHECK(std::abs(train_nu_svr(unit_rbf, x, targets, {.c = 2, .warm_start = earlier}).report.objective /
+                     train_nu_svr(unit_rbf, x, targets, {.c = 2}).report.objective -
+                 1) < 1e-5);
   CHECK_REFUSED("warm_start", train_svc(unit_rbf, x, y, {.warm_start = earlier}));
 }
 
@@ -247,12 +296,17 @@ TEST_CASE("progress, cancellation and the time limit", "[svc][quick]") {
   const MatrixXd x = normal_rows(900, 2);
   const VectorXi y = noisy_labels(x, 3);
   std::vector<double> fractions;
-  const auto whole = train_svc(unit_rbf, x, y, {.progress = [&](const training_progress& now) { fractions.push_back(now.fraction); }});
-  CHECK((whole.report.converged() && fractions.size() >= 2 && std::is_sorted(fractions.begin(), fractions.end()) && fractions.back() == 1));
+  const auto whole = train_svc(
+      unit_rbf, x, y, {.progress = [&](const training_progress& now) { fractions.push_back(now.fraction); }});
+  CHECK((whole.report.converged() && fractions.size() >= 2 &&
+         std::is_sorted(fractions.begin(), fractions.end()) && fractions.back() == 1));
 
   std::stop_source source;
-  const auto cancelled = train_svc(unit_rbf, x, y, {.progress = [&](const training_progress&) { source.request_stop(); }, .stop = source.get_token()});
-  CHECK((cancelled.report.status == training_status::cancelled && cancelled.report.gap > 1e-3 && cancelled.model.decision_values(x).allFinite()));
+  const auto cancelled = train_svc(
+      unit_rbf, x, y,
+      {.progress = [&](const training_progress&) { source.request_stop(); }, .stop = source.get_token()});
+  CHECK((cancelled.report.status == training_status::cancelled && cancelled.report.gap > 1e-3 &&
+         cancelled.model.decision_values(x).allFinite()));
   CHECK(train_nu_svc(unit_rbf, x, y, {.time_limit_seconds = 0}).report.status == training_status::timed_out);
 }
 
@@ -263,7 +317,8 @@ TEST_CASE("training and prediction from several threads", "[threads][quick]") {
   const MatrixXd expected = shared.decision_values(x);
   std::array<bool, 4> same{};
   const auto work = [&](std::size_t k) {
-    same[k] = train_svc(unit_rbf, x, y).model.decision_values(x) == expected && shared.decision_values(x) == expected && shared.predict_one(x.row(0)) == shared.predict(x)[0];
+    same[k] = train_svc(unit_rbf, x, y).model.decision_values(x) == expected &&
+              shared.decision_values(x) == expected && shared.predict_one(x.row(0)) == shared.predict(x)[0];
   };
   {
     const std::jthread first(work, 0);

@@ -20,7 +20,10 @@ SUITES = {suite.__name__: suite for suite in ALL}
 def main() -> None:
     listing = "\n".join(f"  {name:11} {suite.__doc__}" for name, suite in SUITES.items())
     parser = argparse.ArgumentParser(
-        "benchmarks/run", description=__doc__, epilog=f"suites:\n{listing}", formatter_class=argparse.RawTextHelpFormatter
+        "benchmarks/run",
+        description=__doc__,
+        epilog=f"suites:\n{listing}",
+        formatter_class=argparse.RawTextHelpFormatter,
     )
     parser.add_argument("folder", nargs="?", type=Path, help="of NAME.train and NAME.test in LIBSVM format")
     parser.add_argument("--quick", action="store_true", help="at most 2,000 rows, and small sizes")

@@ -52,13 +52,29 @@ def over_seeds(run: Callable[[int], tuple[float, float, float]], context: Contex
 def maps(context: Context) -> None:
     """Building a map and training, against RBFSampler or Nystroem and LinearSVC."""
     size = 100 if context.quick else 1000
-    table = Table(f"Training on {size:,} features, in double", "Workload", "Map", "Seconds", "scikit-learn", "Speed-up",
-                  "Accuracy, ours / theirs", "Kernel error")  # fmt: skip
+    table = Table(
+        f"Training on {size:,} features, in double",
+        "Workload",
+        "Map",
+        "Seconds",
+        "scikit-learn",
+        "Speed-up",
+        "Accuracy, ours / theirs",
+        "Kernel error",
+    )
     for w in context.workloads(*SETS, kind="svc"):
         for kernel in PEER_MAPS:
             a = over_seeds(partial(our_run, w, kernel, size, 0), context)
             b = over_seeds(partial(their_run, w, kernel, size), context)
-            table.row(w.name, kernel, a[0], b[0], table.ratio(b[0], a[0]), f"{a[1]:.2f} / {b[1]:.2f}", f"{a[2]:.2e} / {b[2]:.2e}")
+            table.row(
+                w.name,
+                kernel,
+                a[0],
+                b[0],
+                table.ratio(b[0], a[0]),
+                f"{a[1]:.2f} / {b[1]:.2f}",
+                f"{a[2]:.2e} / {b[2]:.2e}",
+            )
     table.summary(10, 4)
 
 
@@ -66,16 +82,27 @@ def variants(context: Context) -> None:
     """The choices of landmarks and of frequencies."""
     choices = [("nystroem", k, name) for k, name in enumerate(["k-means", "uniform", "pivoted Cholesky"])]
     choices += [("fourier", k, name) for k, name in enumerate(["orthogonal", "independent"])]
-    table = Table("Variants with 256 features: seconds, accuracy and kernel error", "Workload", *(name for *_, name in choices))
+    table = Table(
+        "Variants with 256 features: seconds, accuracy and kernel error",
+        "Workload",
+        *(name for *_, name in choices),
+    )
     for w in context.workloads(*SETS, "usps", kind="svc"):
-        runs = (over_seeds(partial(our_run, w, kernel, 256, variant), context) for kernel, variant, _ in choices)
+        runs = (
+            over_seeds(partial(our_run, w, kernel, 256, variant), context) for kernel, variant, _ in choices
+        )
         table.row(w.name, *(f"{seconds:.2f}, {score:.2f}, {error:.1e}" for seconds, score, error in runs))
 
 
 def transform(context: Context) -> None:
     """transform against scikit-learn's."""
     rows, size = (1000, 200) if context.quick else (10000, 1000)
-    table = Table(f"transform of {rows:,} rows to {size:,} features: milliseconds, and speed-up", "d", "Scalar", *PEER_MAPS)
+    table = Table(
+        f"transform of {rows:,} rows to {size:,} features: milliseconds, and speed-up",
+        "d",
+        "Scalar",
+        *PEER_MAPS,
+    )
 
     def own_seconds(how: ours.Recipe, x: Array) -> float:
         return float(min(ours.numbers("bench_transform", 2, how, ours.view(x))[1] for _ in range(4)))
@@ -85,7 +112,13 @@ def transform(context: Context) -> None:
             x = np.random.default_rng(0).normal(size=(rows, d)).astype(dtype)
             cells = []
             for kernel, peer in PEER_MAPS.items():
-                own = finished(partial(own_seconds, ours.recipe(0.5 / d, kernel=kernel, size=size, variant=int(kernel == "nystroem")), x))
+                own = finished(
+                    partial(
+                        own_seconds,
+                        ours.recipe(0.5 / d, kernel=kernel, size=size, variant=int(kernel == "nystroem")),
+                        x,
+                    )
+                )
                 theirs = timed(partial(peer(gamma=0.5 / d, n_components=size).fit(x).transform, x))
                 cells.append(f"{1e3 * own:.3g} ({table.ratio(theirs, own)})")
             table.row(d, scalar, *cells)
@@ -94,7 +127,14 @@ def transform(context: Context) -> None:
 
 def prediction(context: Context) -> None:
     """Small approximate models against our exact one."""
-    table = Table("Prediction with approximate models, in float", "Workload", "Model", "Accuracy", "Milliseconds", "Speed-up over exact")
+    table = Table(
+        "Prediction with approximate models, in float",
+        "Workload",
+        "Model",
+        "Accuracy",
+        "Milliseconds",
+        "Speed-up over exact",
+    )
 
     def run(w: Workload, kernel: str, size: int) -> tuple[float, float]:
         model = our_model(w, kernel=kernel, size=size).fit(w.x, w.y)

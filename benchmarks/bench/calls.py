@@ -17,12 +17,17 @@ from .measure import Table, best_time, fastest, finished, timed
 def small(context: Context) -> None:
     """Training on 50 to 1,000 rows, against svm_train."""
     sizes = (50, 200, 1000)
-    table = Table("Small problems, in double: milliseconds, and speed-up over svm_train", "Workload", *(f"{n} rows" for n in sizes))
+    table = Table(
+        "Small problems, in double: milliseconds, and speed-up over svm_train",
+        "Workload",
+        *(f"{n} rows" for n in sizes),
+    )
 
     def both(w: Workload) -> tuple[float, float]:
         model = our_model(w)
         rows = ours.handle("libsvm_rows", ours.view(w.x))
-        return best_time(lambda: model.fit(w.x, w.y)), best_time(lambda: ours.call("libsvm_train", model.how, rows, w.y))
+        own = partial(ours.call, "bench_train_and_free", model.how, ours.view(w.x), w.y)
+        return best_time(own), best_time(partial(ours.call, "libsvm_train", model.how, rows, w.y))
 
     for w in context.workloads("svmguide1", "ijcnn1", "a9a", "letter", "usps", "sector", kind="svc"):
         times = [finished(partial(both, w.head(rows))) for rows in sizes]
@@ -43,7 +48,9 @@ def one(context: Context) -> None:
             times.append(best_time(each))
         ours.call("bench_export", model.trained, context.scratch / "one.model")
         peer = ours.handle("libsvm_load", context.scratch / "one.model")
-        theirs = partial(ours.numbers, "libsvm_predict_each", 100, peer, ours.handle("libsvm_rows", ours.view(rows)))
+        theirs = partial(
+            ours.numbers, "libsvm_predict_each", 100, peer, ours.handle("libsvm_rows", ours.view(rows))
+        )
         assert np.allclose(theirs(), each())
         return [1e6 * seconds / rows.shape[0] for seconds in (best_time(theirs), *times)]
 
@@ -59,21 +66,30 @@ def gram(context: Context) -> None:
     from onedal.primitives import rbf_kernel as onedal_kernel
 
     sizes = (100, 1000) if context.quick else (100, 1000, 10000)
-    table = Table("gram: milliseconds, and speed-up over the faster peer", "d", "Scalar", *(f"{n:,} rows" for n in sizes))
+    table = Table(
+        "gram: milliseconds, and speed-up over the faster peer",
+        "d",
+        "Scalar",
+        *(f"{n:,} rows" for n in sizes),
+    )
     shares = []
     for d in (4, 16, 128, 784):
         for scalar, dtype in SCALARS.items():
             cells = []
             for rows in sizes:
                 x, y = np.random.default_rng(0).normal(size=(2, rows, d)).astype(dtype)
-                own = timed(partial(ours.numbers, "bench_gram", 1, ours.recipe(0.5 / d), ours.view(x), ours.view(y)))
+                own = timed(
+                    partial(ours.numbers, "bench_gram", 1, ours.recipe(0.5 / d), ours.view(x), ours.view(y))
+                )
                 theirs = fastest(partial(peer, x, y, gamma=0.5 / d) for peer in (onedal_kernel, rbf_kernel))
                 cells.append(f"{1e3 * own:.3g} ({table.ratio(theirs, own)})")
             table.row(d, scalar, *cells)
             if d == 784:
                 shares.append(f"{100 * timed(partial(np.matmul, x, y.T)) / own:.0f}% in {scalar}")
     table.summary(4, 2)
-    print(f"\nAt d = 784, the largest `gram` has {' and '.join(shares)} of the speed of OpenBLAS's bare product.")
+    print(
+        f"\nAt d = 784, the largest `gram` has {' and '.join(shares)} of the speed of OpenBLAS's bare product."
+    )
 
 
 def readers(context: Context) -> None:
@@ -107,6 +123,8 @@ def programs(context: Context) -> None:
         }
         for name, (mine, peers) in commands.items():
             own = best_time(partial(subprocess.check_call, [str(part) for part in (program, name, *mine)]))
-            theirs = best_time(partial(subprocess.check_call, [str(part) for part in (f"svm-{name}", *peers)]))
+            theirs = best_time(
+                partial(subprocess.check_call, [str(part) for part in (f"svm-{name}", *peers)])
+            )
             table.row(w.name, name, own, theirs, table.ratio(theirs, own))
     table.summary(10, 2)

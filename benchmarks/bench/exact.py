@@ -66,7 +66,11 @@ def storages(w: Workload, scalar: str) -> Iterator[Workload]:
 def peer_results(w: Workload, reference: float) -> dict[str, list[Result]]:
     """For each scalar, the peers that finish in time and within 0.1 points of the certified score."""
     found: dict[str, list[Result]] = {"float": [], "double": []}
-    entrants = [(onedal, "oneDAL", ["float"]), (onedal, "oneDAL", ["double"]), (libsvm, "LIBSVM", list(found))]
+    entrants = [
+        (onedal, "oneDAL", ["float"]),
+        (onedal, "oneDAL", ["double"]),
+        (libsvm, "LIBSVM", list(found)),
+    ]
     for library, who, scalars in entrants:
         for data in storages(w, scalars[-1]):
             limit = max(min((r.train for r in found[s]), default=math.inf) for s in scalars) + 0.5
@@ -79,19 +83,41 @@ def peer_results(w: Workload, reference: float) -> dict[str, list[Result]]:
 
 def training(context: Context) -> None:
     """Exact training and batch prediction, with memory, accuracy and the KKT gap."""
-    table = Table("Exact training", "Workload", "Scalar", "Seconds", "Fastest peer", "Seconds", "Speed-up",
-                  "Score, ours / theirs", "KKT gap", "Peak MiB", "Our objective")  # fmt: skip
+    table = Table(
+        "Exact training",
+        "Workload",
+        "Scalar",
+        "Seconds",
+        "Fastest peer",
+        "Seconds",
+        "Speed-up",
+        "Score, ours / theirs",
+        "KKT gap",
+        "Peak MiB",
+        "Our objective",
+    )
     predictions = []
     for w in context.workloads():
         mine = {
-            scalar: finished(partial(contest, "rbfsvm", our_model(w), w.stored(dtype, not sparse.issparse(w.x))))
+            scalar: finished(
+                partial(contest, "rbfsvm", our_model(w), w.stored(dtype, not sparse.issparse(w.x)))
+            )
             for scalar, dtype in SCALARS.items()
         }
         for scalar, peers in peer_results(w, mine["double"].score).items():
             a, b = mine[scalar], min(peers, key=lambda r: r.train)
-            table.row(w.name, scalar, a.train, b.who, b.train, table.ratio(b.train, a.train, f"In {scalar}"),
-                      f"{a.shown_score()} / {b.shown_score()}", f"{a.gap:.1e} / {b.gap:.1e}",
-                      f"{a.mib:.0f} / {b.mib:.0f}", f"{a.objective:.3f}")  # fmt: skip
+            table.row(
+                w.name,
+                scalar,
+                a.train,
+                b.who,
+                b.train,
+                table.ratio(b.train, a.train, f"In {scalar}"),
+                f"{a.shown_score()} / {b.shown_score()}",
+                f"{a.gap:.1e} / {b.gap:.1e}",
+                f"{a.mib:.0f} / {b.mib:.0f}",
+                f"{a.objective:.3f}",
+            )
             predictions.append((w.name, scalar, a.predict, min(r.predict for r in peers)))
     table.summary(8, 2.5)
     chart([name for name, *_ in predictions[::2]], table.ratios)
@@ -184,7 +210,9 @@ def threads(context: Context) -> None:
 
 def search(context: Context) -> None:
     """A 5-fold search over 110 cells."""
-    table = Table("Grid search", "Workload", "Seconds", "GridSearchCV", "Speed-up", "Best accuracy, ours / theirs")
+    table = Table(
+        "Grid search", "Workload", "Seconds", "GridSearchCV", "Speed-up", "Best accuracy, ours / theirs"
+    )
     grid = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
 
     def own_search(w: Workload) -> tuple[float, float]:
@@ -197,7 +225,9 @@ def search(context: Context) -> None:
             return best_time(lambda: model.fit(w.x, w.y)), model.best_score_
 
     for w in context.workloads("svmguide1", "letter", kind="svc")[: 1 if context.quick else None]:
-        part = w.head(200 if context.quick else 3000 if len(w.y) > 4000 else 4000).stored(np.float64, dense=True)
+        part = w.head(200 if context.quick else 3000 if len(w.y) > 4000 else 4000).stored(
+            np.float64, dense=True
+        )
         (own, a), (theirs, b) = finished(partial(own_search, part)), finished(partial(their_search, part))
         table.row(w.name, own, theirs, table.ratio(theirs, own), f"{figure(100 * a)} / {figure(100 * b)}")
     table.summary(15, 15)

@@ -31,12 +31,25 @@ def run(w: Workload, **more: Any) -> tuple[float, float, str]:
 def large(context: Context) -> None:
     """The largest workload: exact, by rows, and under a budget."""
     w = largest(context)
-    table = Table(f"{w.name}, in float", "Model", "Rows", "Budget, MiB", "Seconds", "Peak MiB beyond the input", "Accuracy")
+    table = Table(
+        f"{w.name}, in float",
+        "Model",
+        "Rows",
+        "Budget, MiB",
+        "Seconds",
+        "Peak MiB beyond the input",
+        "Accuracy",
+    )
     table.row("exact", f"{len(w.y):,}", 1024, *finished(partial(run, w)))
     size = 50 if context.quick else 1000
     for kernel in ("fourier", "nystroem"):
         for part in (w.head(len(w.y) // 9), w):
-            table.row(f"{kernel} {size}", f"{len(part.y):,}", 1024, *finished(partial(run, part, kernel=kernel, size=size)))
+            table.row(
+                f"{kernel} {size}",
+                f"{len(part.y):,}",
+                1024,
+                *finished(partial(run, part, kernel=kernel, size=size)),
+            )
     for budget in (1024, 16384):
         result = finished(partial(run, w, kernel="nystroem", size=4 * size, memory_mib=budget))
         table.row(f"nystroem {4 * size}", f"{len(w.y):,}", budget, *result)
@@ -50,7 +63,9 @@ def stream(context: Context) -> None:
         ours.call("bench_generate", path, rows, 20)
         options = ["-q", "--stream", "--nystroem", "200", "-m", "256"]
         command = [str(ours.PROGRAMS / "rbfsvm"), "train", *options, str(path), str(context.scratch / "a")]
-        seconds, kib = subprocess.run(["time", "-f", "%e %M", *command], capture_output=True, check=True).stderr.split()
+        seconds, kib = subprocess.run(
+            ["time", "-f", "%e %M", *command], capture_output=True, check=True
+        ).stderr.split()
         table.row(f"{rows:,}", path.stat().st_size / 2**20, float(seconds), float(kib) / 1024)
     path.unlink()
 
@@ -65,6 +80,16 @@ def mpi(context: Context) -> None:
         for rank, file in enumerate(files):
             file.write_text("".join(lines[rank::ranks]))
         options = ["-c", str(w.c), "-g", str(w.gamma), "--features", "300"]
-        command: list[str | Path] = ["mpirun", "--oversubscribe", "-n", str(ranks), ours.PROGRAMS / "train_mpi", *options, *files]
-        printed = subprocess.check_output(command, env={**os.environ, "OMP_NUM_THREADS": "1"}, text=True).split()
+        command: list[str | Path] = [
+            "mpirun",
+            "--oversubscribe",
+            "-n",
+            str(ranks),
+            ours.PROGRAMS / "train_mpi",
+            *options,
+            *files,
+        ]
+        printed = subprocess.check_output(
+            command, env={**os.environ, "OMP_NUM_THREADS": "1"}, text=True
+        ).split()
         table.row(ranks, printed[1], printed[3], float(printed[5]))

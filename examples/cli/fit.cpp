@@ -20,9 +20,13 @@ fit_result train_type(const recipe& how, const Kernel& kernel, const Rows& x, co
   const rbfsvm::grid_point& p = how.point;
   switch (how.type) {
     case rbfsvm::svm_type::svc:
-      return train_svc(kernel, x, y..., complete(rbfsvm::svc_options{.c = p.c, .class_weights = how.class_weights, .balanced = how.balanced}));
+      return train_svc(kernel, x, y...,
+                       complete(rbfsvm::svc_options{
+                           .c = p.c, .class_weights = how.class_weights, .balanced = how.balanced}));
     case rbfsvm::svm_type::nu_svc:
-      return train_nu_svc(kernel, x, y..., complete(rbfsvm::nu_svc_options{.nu = p.nu, .class_weights = how.class_weights, .balanced = how.balanced}));
+      return train_nu_svc(kernel, x, y...,
+                          complete(rbfsvm::nu_svc_options{
+                              .nu = p.nu, .class_weights = how.class_weights, .balanced = how.balanced}));
     case rbfsvm::svm_type::svr:
       return train_svr(kernel, x, y..., complete(rbfsvm::svr_options{.c = p.c, .epsilon = p.epsilon}));
     case rbfsvm::svm_type::nu_svr:
@@ -52,19 +56,25 @@ template <class... Data>
 fit_result train_approximation(const recipe& how, const samples& sample, const Data&... data) {
   if (how.nystroem) {
     return with_exact_kernel(how, [&](const auto& exact) {
-      return train_type(how, rbfsvm::nystroem_kernel(exact, sample, {.features = *how.nystroem, .seed = how.seed}), data...);
+      return train_type(how,
+                        rbfsvm::nystroem_kernel(exact, sample, {.features = *how.nystroem, .seed = how.seed}),
+                        data...);
     });
   }
   const auto exact = rbfsvm::rbf_kernel<double>::from_gamma(how.point.gamma);
-  if (how.taylor) return train_type(how, rbfsvm::taylor_kernel(exact, sample, {.degree = *how.taylor}), data...);
-  return train_type(how, rbfsvm::fourier_kernel(exact, sample, {.features = how.fourier.value_or(0), .seed = how.seed}), data...);
+  if (how.taylor)
+    return train_type(how, rbfsvm::taylor_kernel(exact, sample, {.degree = *how.taylor}), data...);
+  return train_type(
+      how, rbfsvm::fourier_kernel(exact, sample, {.features = how.fourier.value_or(0), .seed = how.seed}),
+      data...);
 }
 
 /// Calls `train(scaling)` with the scaler that the recipe asks for, if any, and puts it into the model.
 template <class Summarise, class Train>
 fit_result with_scaling(const recipe& how, const Summarise& summarise, const Train& train) {
   if (how.scale == "none") return train(nullptr);
-  const auto scaling = how.scale == "standard" ? rbfsvm::scaler::standard(summarise()) : rbfsvm::scaler::min_max(summarise());
+  const auto scaling =
+      how.scale == "standard" ? rbfsvm::scaler::standard(summarise()) : rbfsvm::scaler::min_max(summarise());
   fit_result result = train(&scaling);
   result.model = result.model.with_scaler(scaling);
   return result;
@@ -74,20 +84,25 @@ fit_result with_scaling(const recipe& how, const Summarise& summarise, const Tra
 
 fit_result fit(const recipe& how, const samples& x, const Eigen::VectorXd& y) {
   if (how.kernel == kernel_type::precomputed) return train_type(how, rbfsvm::precomputed_kernel(), x, y);
-  return with_scaling(how, [&] { return rbfsvm::column_summary::of(x); }, [&](const rbfsvm::scaler* scaling) {
-    const samples rows = scaling != nullptr ? scaling->apply(x) : x;
-    if (how.taylor || how.fourier || how.nystroem) return train_approximation(how, rows, rows, y);
-    return with_exact_kernel(how, [&](const auto& kernel) { return train_type(how, kernel, rows, y); });
-  });
+  return with_scaling(
+      how, [&] { return rbfsvm::column_summary::of(x); },
+      [&](const rbfsvm::scaler* scaling) {
+        const samples rows = scaling != nullptr ? scaling->apply(x) : x;
+        if (how.taylor || how.fourier || how.nystroem) return train_approximation(how, rows, rows, y);
+        return with_exact_kernel(how, [&](const auto& kernel) { return train_type(how, kernel, rows, y); });
+      });
 }
 
 template <class Matrix>
 fit_result fit_streamed(const recipe& how, const rbfsvm::row_source<Matrix>& rows) {
-  return with_scaling(how, [&] { return rows.columns(); }, [&](const rbfsvm::scaler* scaling) {
-    const auto source = scaling != nullptr ? rows.scaled(*scaling) : rows;
-    const samples sample(source.sample(16 * std::clamp<Index>(how.nystroem.value_or(0), 1024, rbfsvm::max_landmarks), how.seed));
-    return train_approximation(how, sample, source);
-  });
+  return with_scaling(
+      how, [&] { return rows.columns(); },
+      [&](const rbfsvm::scaler* scaling) {
+        const auto source = scaling != nullptr ? rows.scaled(*scaling) : rows;
+        const samples sample(source.sample(
+            16 * std::clamp<Index>(how.nystroem.value_or(0), 1024, rbfsvm::max_landmarks), how.seed));
+        return train_approximation(how, sample, source);
+      });
 }
 
 template fit_result fit_streamed(const recipe&, const rbfsvm::row_source<rbfsvm::dense_matrix<double>>&);

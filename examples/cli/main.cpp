@@ -5,15 +5,20 @@
 namespace {
 
 template <class Enum>
-CLI::Option* add_choice(CLI::App& app, const std::string& flags, Enum& value, const std::vector<std::string>& names) {
+CLI::Option* add_choice(CLI::App& app, const std::string& flags, Enum& value,
+                        const std::vector<std::string>& names) {
   std::map<std::string, Enum> choices;
   std::string help;
   for (std::size_t k = 0; k < names.size(); ++k) {
     choices[names[k]] = choices[std::to_string(k)] = static_cast<Enum>(k);
     help += support::sentence({k > 0 ? ", " : "", k, " ", names[k]});
   }
-  return app.add_option_function<std::string>(flags, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
-      ->check(CLI::IsMember(choices).description(""))->type_name("CHOICE")->default_str(std::to_string(static_cast<int>(value)));
+  return app
+      .add_option_function<std::string>(
+          flags, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
+      ->check(CLI::IsMember(choices).description(""))
+      ->type_name("CHOICE")
+      ->default_str(std::to_string(static_cast<int>(value)));
 }
 
 /// The options that `train` and `tune` share.
@@ -28,11 +33,16 @@ void add_training_options(CLI::App& app, cli::training_job& job) {
   app.add_option("-e,--tolerance", how.tolerance, "The largest KKT violation");
   app.add_option("-m,--memory", how.memory_mib, "MiB for kernel rows or features");
   app.add_option("-b,--probability", job.probability, "1 calibrates a classifier")->check(CLI::Range(0, 1));
-  app.add_option("--weight", job.weights, "LABEL=W multiplies a class's C; also -wLABEL W")->allow_extra_args(false)->take_all()->default_str("");
+  app.add_option("--weight", job.weights, "LABEL=W multiplies a class's C; also -wLABEL W")
+      ->allow_extra_args(false)
+      ->take_all()
+      ->default_str("");
   app.add_flag("--balanced", how.balanced, "Weigh all classes the same in total");
-  app.add_flag("--scale{minmax}", how.scale, "Scale features to [-1, 1]; or --scale=standard, --scale=none")->check(CLI::IsMember({"minmax", "standard", "none"}));
+  app.add_flag("--scale{minmax}", how.scale, "Scale features to [-1, 1]; or --scale=standard, --scale=none")
+      ->check(CLI::IsMember({"minmax", "standard", "none"}));
   auto* taylor = app.add_option("--taylor", how.taylor, "Approximate by Taylor features of this degree");
-  auto* fourier = app.add_option("--fourier", how.fourier, "Approximate by this many Fourier features")->excludes(taylor);
+  auto* fourier =
+      app.add_option("--fourier", how.fourier, "Approximate by this many Fourier features")->excludes(taylor);
   app.add_option("--nystroem", how.nystroem, "Approximate by this many landmarks")->excludes(taylor, fourier);
   app.add_option("--seed", how.seed, "For approximations and folds");
   app.add_option("--format", job.format, "Of the model file")->check(CLI::IsMember({"rbfsvm", "libsvm"}));
@@ -47,42 +57,60 @@ void add_train(CLI::App& app, cli::training_job& job) {
   train.add_option("-g,--gamma", job.how.point.gamma, "0 stands for 1 / (the number of features)");
   train.add_option("-n,--nu", job.how.point.nu, "For types 1, 2 and 4");
   train.add_option("-p,--epsilon", job.how.point.epsilon, "The half-width of the tube, for type 3");
-  train.add_option("-v,--folds", job.folds, "Cross-validate, and write no model")->check(CLI::Range(2, 2'000'000'000).description(""));
-  train.add_flag("--stream", job.stream, "Read DATA again and again in place of holding it; needs an approximation");
-  train.footer("Examples:\n  rbfsvm train --scale -c 2 -g 2 data.txt data.model\n  rbfsvm train -s 3 -p 0.01 --label-column price houses.csv houses.model\n"
-               "  rbfsvm train --nystroem 1000 --stream huge.txt huge.model\n  rbfsvm train -v 5 -w1 10 data.txt");
+  train.add_option("-v,--folds", job.folds, "Cross-validate, and write no model")
+      ->check(CLI::Range(2, 2'000'000'000).description(""));
+  train.add_flag("--stream", job.stream,
+                 "Read DATA again and again in place of holding it; needs an approximation");
+  train.footer(
+      "Examples:\n  rbfsvm train --scale -c 2 -g 2 data.txt data.model\n  rbfsvm train -s 3 -p 0.01 "
+      "--label-column price houses.csv houses.model\n"
+      "  rbfsvm train --nystroem 1000 --stream huge.txt huge.model\n  rbfsvm train -v 5 -w1 10 data.txt");
   train.callback([&] { cli::train(job); });
 }
 
 void add_tune(CLI::App& app, cli::training_job& job) {
-  CLI::App& tune = *app.add_subcommand("tune", "Scale, search a grid by cross-validation, refit, save, and draw the grid.");
+  CLI::App& tune = *app.add_subcommand(
+      "tune", "Scale, search a grid by cross-validation, refit, save, and draw the grid.");
   job.how.scale = "minmax";
   add_training_options(tune, job);
   tune.get_option("MODEL")->required();
   const auto add_axis = [&](const char* flags, std::vector<double>& values, const char* help) {
-    tune.add_option(flags, values, help)->delimiter(',')->allow_extra_args(false)->take_all()->default_str("");
+    tune.add_option(flags, values, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->take_all()
+        ->default_str("");
   };
   add_axis("-c,--cost", job.grid.c, "Values of C, with commas; by default 2^-5, 2^-3, ... 2^15");
   add_axis("-g,--gamma", job.grid.gamma, "Values of gamma; by default 2^-15, 2^-13, ... 2^3");
   add_axis("-n,--nu", job.grid.nu, "Values of nu");
   add_axis("-p,--epsilon", job.grid.epsilon, "Values of epsilon");
-  tune.add_option("-v,--folds", job.folds, "Of the cross-validation")->check(CLI::Range(2, 2'000'000'000).description(""))->default_str("5");
-  tune.add_option("--metric", job.metric, "By default accuracy, or rmse")->check(CLI::IsMember({"accuracy", "balanced", "f1", "auc", "rmse", "r2"}));
+  tune.add_option("-v,--folds", job.folds, "Of the cross-validation")
+      ->check(CLI::Range(2, 2'000'000'000).description(""))
+      ->default_str("5");
+  tune.add_option("--metric", job.metric, "By default accuracy, or rmse")
+      ->check(CLI::IsMember({"accuracy", "balanced", "f1", "auc", "rmse", "r2"}));
   tune.add_option("--plot", job.plot, "The picture of the grid; by default MODEL.png");
-  tune.footer("Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm tune -c 1,10,100 -g 0.1,1 --metric auc -b 1 data.txt data.model");
+  tune.footer(
+      "Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm tune -c 1,10,100 -g 0.1,1 --metric auc -b 1 "
+      "data.txt data.model");
   tune.callback([&] { cli::tune(job); });
 }
 
 void add_predict(CLI::App& app, cli::prediction_job& job) {
-  CLI::App& predict = *app.add_subcommand("predict", "Write one prediction a line, from a model in either format.");
+  CLI::App& predict =
+      *app.add_subcommand("predict", "Write one prediction a line, from a model in either format.");
   predict.add_option("DATA", job.data, "A LIBSVM or CSV file; a CSV file needs no labels")->required();
   predict.add_option("MODEL", job.model, "From rbfsvm or from LIBSVM")->required();
   predict.add_option("OUTPUT", job.output, "The file to write")->required();
-  predict.add_option("-b,--probability", job.probability, "1 adds each class's probability")->check(CLI::Range(0, 1));
+  predict.add_option("-b,--probability", job.probability, "1 adds each class's probability")
+      ->check(CLI::Range(0, 1));
   predict.add_option("--range", job.range, "Scale DATA by this file from svm-scale -s");
   predict.add_flag("-q,--quiet", job.quiet, "Do not print the accuracy");
   job.reader.add_options(predict);
-  predict.footer("Examples:\n  rbfsvm predict test.txt data.model predictions.txt\n  rbfsvm predict -b 1 new.csv data.model probabilities.csv");
+  predict.footer(
+      "Examples:\n  rbfsvm predict test.txt data.model predictions.txt\n  rbfsvm predict -b 1 new.csv "
+      "data.model probabilities.csv");
   predict.callback([&] { cli::predict(job); });
 }
 
@@ -110,6 +138,8 @@ int main(int argc, char** argv) {
   add_train(app, training);
   add_predict(app, prediction);
   add_tune(app, tuning);
-  app.footer("Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm predict new.csv data.model predictions.txt\n  rbfsvm train --help");
+  app.footer(
+      "Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm predict new.csv data.model predictions.txt\n  "
+      "rbfsvm train --help");
   return support::run(app, with_long_weights({argv + 1, argv + argc}));
 }

@@ -20,7 +20,8 @@ loaded_model open_model(prediction_job& job, bool libsvm_data) {
   const auto load = [&] {
     const bool own = rbfsvm::is_model_file(bytes);
     std::istringstream text(own ? "" : bytes);
-    loaded_model result{own ? rbfsvm::from_bytes(bytes, job.model) : rbfsvm::load_libsvm_model(text, {job.reader.libsvm().zero_based}, job.model)};
+    loaded_model result{own ? rbfsvm::from_bytes(bytes, job.model)
+                            : rbfsvm::load_libsvm_model(text, {job.reader.libsvm().zero_based}, job.model)};
     if (own) job.reader.convention = support::file_convention::of(result.trained);
     if (job.range.empty()) return result;
     const auto ranges = rbfsvm::read_scale_ranges(job.range, {job.reader.libsvm().zero_based});
@@ -48,10 +49,12 @@ class scorecard {
     const auto rows = static_cast<double>(rows_);
     if (rows_ == 0) return;
     if (regression) {
-      std::cout << "Mean squared error = " << squared_error_ / rows << " (regression)\nSquared correlation coefficient = "
+      std::cout << "Mean squared error = " << squared_error_ / rows
+                << " (regression)\nSquared correlation coefficient = "
                 << scatter_(0, 1) * scatter_(1, 0) / scatter_(0, 0) / scatter_(1, 1) << " (regression)\n";
     } else {
-      std::cout << "Accuracy = " << 100 * static_cast<double>(right_) / rows << "% (" << right_ << '/' << rows_ << ") (classification)\n";
+      std::cout << "Accuracy = " << 100 * static_cast<double>(right_) / rows << "% (" << right_ << '/'
+                << rows_ << ") (classification)\n";
     }
   }
 
@@ -66,9 +69,11 @@ class scorecard {
 /// Writes predictions as text. Probabilities stand in the order of the header line.
 class line_writer {
  public:
-  line_writer(const model& trained, bool csv, bool probabilities) : model_(trained), csv_(csv), separator_(csv ? ',' : ' ') {
+  line_writer(const model& trained, bool csv, bool probabilities)
+      : model_(trained), csv_(csv), separator_(csv ? ',' : ' ') {
     if (!probabilities) return;
-    order_ = trained.type() == rbfsvm::svm_type::one_class ? rbfsvm::detail::list<int>{1, 0} : rbfsvm::detail::by_rank(trained.parts().ranks);
+    order_ = trained.type() == rbfsvm::svm_type::one_class ? rbfsvm::detail::list<int>{1, 0}
+                                                           : rbfsvm::detail::by_rank(trained.parts().ranks);
   }
 
   [[nodiscard]] std::string header() const {
@@ -92,11 +97,14 @@ class line_writer {
  private:
   void append_label(std::string& text, double label) const {
     if (is_regressor(model_.type())) return append_number(text, label);
-    if (model_.label_names().empty() || !is_classifier(model_.type())) return append_number(text, static_cast<long long>(label));
+    if (model_.label_names().empty() || !is_classifier(model_.type()))
+      return append_number(text, static_cast<long long>(label));
     const std::string& name = model_.label_names()[static_cast<std::size_t>(label)];
     // A spreadsheet would run a name that starts like a formula, unless an apostrophe marks it as text.
     const bool formula = csv_ && name.find_first_of("=+-@\t\r") == 0;
-    const bool quoted = formula || name.find_first_of(csv_ ? ",;\"\r\n" : order_.empty() ? "\r\n" : " \"\r\n") != std::string::npos;
+    const bool quoted = formula || name.find_first_of(csv_             ? ",;\"\r\n"
+                                                      : order_.empty() ? "\r\n"
+                                                                       : " \"\r\n") != std::string::npos;
     std::ostringstream cell;
     cell << std::quoted((formula ? "'" : "") + name, '"', '"');
     text += quoted ? cell.str() : name;
@@ -120,8 +128,11 @@ void predict(prediction_job& job) {
   }
   if (is_regressor(trained.type())) job.reader.labels = rbfsvm::label_kind::numbers;
   job.reader.labels_matter = trained.type() != rbfsvm::svm_type::one_class;
-  const bool precomputed = trained.has_support_vectors() && trained.parts().expansion()->kernel()->target<rbfsvm::precomputed_kernel>() != nullptr;
-  const line_writer writer(trained, rbfsvm::detail::lower_case(job.output).ends_with(".csv"), job.probability == 1 && trained.is_calibrated());
+  const bool precomputed =
+      trained.has_support_vectors() &&
+      trained.parts().expansion()->kernel()->target<rbfsvm::precomputed_kernel>() != nullptr;
+  const line_writer writer(trained, rbfsvm::detail::lower_case(job.output).ends_with(".csv"),
+                           job.probability == 1 && trained.is_calibrated());
 
   support::output_file out(job.output);
   out.write(writer.header());
@@ -129,7 +140,8 @@ void predict(prediction_job& job) {
   job.reader.read_batches<double>(file, [&](const samples& block, const std::vector<double>& y) {
     const samples x = precomputed ? kernel_values(block, trained.dimension(), false) : block;
     Eigen::VectorXd predicted = trained.predict(x);
-    if (loaded.target && is_regressor(trained.type())) predicted = (predicted.array() - loaded.target->to) / loaded.target->factor + loaded.target->from;
+    if (loaded.target && is_regressor(trained.type()))
+      predicted = (predicted.array() - loaded.target->to) / loaded.target->factor + loaded.target->from;
     out.write(writer.lines(x, predicted));
     for (std::size_t i = 0; i < y.size(); ++i) score.add(y[i], predicted[static_cast<Index>(i)]);
   });

@@ -20,15 +20,22 @@ void check(const training_job& job) {
   const recipe& how = job.how;
   const bool approximate = how.taylor || how.fourier || how.nystroem;
   const bool precomputed = how.kernel == kernel_type::precomputed;
-  refuse_if((how.taylor || how.fourier) && how.kernel != kernel_type::rbf, "--taylor and --fourier approximate the RBF kernel (-t 2) alone");
-  refuse_if(precomputed && (approximate || how.scale != "none"), "a precomputed kernel cannot be scaled or approximated");
+  refuse_if((how.taylor || how.fourier) && how.kernel != kernel_type::rbf,
+            "--taylor and --fourier approximate the RBF kernel (-t 2) alone");
+  refuse_if(precomputed && (approximate || how.scale != "none"),
+            "a precomputed kernel cannot be scaled or approximated");
   refuse_if(job.probability == 1 && !is_classifier(how.type), "-b 1 needs a classifier (-s 0 or -s 1)");
-  refuse_if((how.balanced || !job.weights.empty()) && !is_classifier(how.type), "class weights need a classifier (-s 0 or -s 1)");
-  refuse_if(job.stream && !approximate, "--stream needs --nystroem, --fourier or --taylor; the exact kernel holds all rows in memory");
-  refuse_if(job.stream && (job.probability == 1 || job.folds > 0), "--stream cannot cross-validate, as -v and -b 1 do");
+  refuse_if((how.balanced || !job.weights.empty()) && !is_classifier(how.type),
+            "class weights need a classifier (-s 0 or -s 1)");
+  refuse_if(job.stream && !approximate,
+            "--stream needs --nystroem, --fourier or --taylor; the exact kernel holds all rows in memory");
+  refuse_if(job.stream && (job.probability == 1 || job.folds > 0),
+            "--stream cannot cross-validate, as -v and -b 1 do");
   refuse_if(job.format == "libsvm" && (how.taylor || how.fourier || precomputed || how.scale != "none"),
-            "LIBSVM's format cannot hold a scaler, Taylor or Fourier features, or a precomputed kernel; leave out --format libsvm");
-  refuse_if(job.reader.csv().labels == rbfsvm::label_kind::none && how.type != rbfsvm::svm_type::one_class, "only a one-class model (-s 2) can be trained with --no-label");
+            "LIBSVM's format cannot hold a scaler, Taylor or Fourier features, or a precomputed kernel; "
+            "leave out --format libsvm");
+  refuse_if(job.reader.csv().labels == rbfsvm::label_kind::none && how.type != rbfsvm::svm_type::one_class,
+            "only a one-class model (-s 2) can be trained with --no-label");
   if (!job.output.empty()) support::check_output(job.output, {job.data});
 }
 
@@ -40,17 +47,23 @@ void prepare_reader(training_job& job) {
 /// Settles what depends on the training file: gamma, and the labels that the weights name.
 void complete_recipe(training_job& job) {
   const auto& file = job.reader.convention;
-  refuse_if(job.format == "libsvm" && !file.label_names.empty(), "LIBSVM's format cannot hold text labels; leave out --format libsvm");
+  refuse_if(job.format == "libsvm" && !file.label_names.empty(),
+            "LIBSVM's format cannot hold text labels; leave out --format libsvm");
   const Index largest_index = file.features - (job.reader.libsvm().zero_based ? 1 : 0);
-  if (job.how.point.gamma == 0) job.how.point.gamma = 1 / static_cast<double>(std::max<Index>(largest_index, 1));
+  if (job.how.point.gamma == 0)
+    job.how.point.gamma = 1 / static_cast<double>(std::max<Index>(largest_index, 1));
   for (const std::string_view item : job.weights) {
     const std::size_t equals = item.rfind('=');
     const std::string_view name = item.substr(0, equals);
     const auto named = std::find(file.label_names.begin(), file.label_names.end(), name);
     const auto label = file.label_names.empty() ? rbfsvm::detail::to_number(name)
-                       : named != file.label_names.end() ? std::optional(static_cast<double>(named - file.label_names.begin())) : std::nullopt;
+                       : named != file.label_names.end()
+                           ? std::optional(static_cast<double>(named - file.label_names.begin()))
+                           : std::nullopt;
     const auto weight = rbfsvm::detail::to_number(item.substr(equals + 1));
-    if (equals == std::string_view::npos || !label || !weight) throw std::invalid_argument(sentence({"--weight ", item, " must be LABEL=NUMBER, with a label of the data"}));
+    if (equals == std::string_view::npos || !label || !weight)
+      throw std::invalid_argument(
+          sentence({"--weight ", item, " must be LABEL=NUMBER, with a label of the data"}));
     job.how.class_weights.emplace(*label, 1).first->second *= *weight;
   }
 }
@@ -61,7 +74,8 @@ table load(training_job& job) {
   table data = job.reader.read_training<double>(support::input_file(job.data));
   if (job.how.kernel == kernel_type::precomputed) data.x = kernel_values(data.x, data.x.rows(), true);
   complete_recipe(job);
-  if (const auto column = job.reader.convention.label_column; column && !job.quiet) std::cout << "Labels from column " << *column + 1 << '\n';
+  if (const auto column = job.reader.convention.label_column; column && !job.quiet)
+    std::cout << "Labels from column " << *column + 1 << '\n';
   return data;
 }
 
@@ -71,13 +85,19 @@ auto fitter(const recipe& how) {
 
 model calibrated(const training_job& job, const model& trained, const table& data) {
   if (job.probability == 0) return trained;
-  return calibrate(trained, fitter(job.how), data.x, data.y, {.seed = job.how.seed, .precomputed = job.how.kernel == kernel_type::precomputed});
+  return calibrate(trained, fitter(job.how), data.x, data.y,
+                   {.seed = job.how.seed, .precomputed = job.how.kernel == kernel_type::precomputed});
 }
 
 void save(const training_job& job, const model& trained) {
-  support::write_file(job.output, job.format == "libsvm"
-      ? rbfsvm::detail::libsvm_text(trained.parts(), job.reader.libsvm().zero_based)
-      : to_bytes(trained.with_label_names(is_classifier(trained.type()) ? job.reader.convention.label_names : std::vector<std::string>()).with_notes(job.reader.as_notes())));
+  support::write_file(
+      job.output,
+      job.format == "libsvm"
+          ? rbfsvm::detail::libsvm_text(trained.parts(), job.reader.libsvm().zero_based)
+          : to_bytes(trained
+                         .with_label_names(is_classifier(trained.type()) ? job.reader.convention.label_names
+                                                                         : std::vector<std::string>())
+                         .with_notes(job.reader.as_notes())));
 }
 
 template <class Fit>
@@ -89,8 +109,10 @@ model train_with_progress(const training_job& job, const Fit& fit_by) {
     return fit_by(how);
   }();
   if (job.quiet) return result.model;
-  std::cout << "Objective " << std::setprecision(10) << result.report.objective << std::setprecision(3) << ", KKT gap " << result.report.gap << ", ";
-  if (result.model.support_indices().size() > 0) std::cout << result.model.support_indices().size() << " support vectors, ";
+  std::cout << "Objective " << std::setprecision(10) << result.report.objective << std::setprecision(3)
+            << ", KKT gap " << result.report.gap << ", ";
+  if (result.model.support_indices().size() > 0)
+    std::cout << result.model.support_indices().size() << " support vectors, ";
   std::cout << result.report.seconds << " s\n";
   return result.model;
 }
@@ -103,21 +125,29 @@ void train_streamed(training_job& job) {
     complete_recipe(job);
     save(job, train_with_progress(job, [&](const recipe& how) { return fit_streamed(how, source.rows); }));
   };
-  if (!support::input_file(job.data).is_libsvm()) return train_on(rbfsvm::open_csv(job.data, job.reader.csv()));
+  if (!support::input_file(job.data).is_libsvm())
+    return train_on(rbfsvm::open_csv(job.data, job.reader.csv()));
   train_on(job.reader.settling_base([&] { return rbfsvm::open_libsvm(job.data, job.reader.libsvm()); }));
 }
 
 rbfsvm::metric chosen_metric(const training_job& job) {
   namespace metrics = rbfsvm::metrics;
-  const std::map<std::string, rbfsvm::metric> all{{"accuracy", metrics::accuracy()}, {"balanced", metrics::balanced_accuracy()}, {"f1", metrics::f1()},
-                                                  {"auc", metrics::auc()}, {"rmse", metrics::rmse()}, {"r2", metrics::r_squared()}};
+  const std::map<std::string, rbfsvm::metric> all{{"accuracy", metrics::accuracy()},
+                                                  {"balanced", metrics::balanced_accuracy()},
+                                                  {"f1", metrics::f1()},
+                                                  {"auc", metrics::auc()},
+                                                  {"rmse", metrics::rmse()},
+                                                  {"r2", metrics::r_squared()}};
   return all.at(!job.metric.empty() ? job.metric : is_regressor(job.how.type) ? "rmse" : "accuracy");
 }
 
 /// Prints the lines that svm-train prints for -v.
 void cross_validate(const training_job& job, const table& data) {
   const auto result = rbfsvm::cross_validate(fitter(job.how), data.x, data.y,
-      {.folds = job.folds, .seed = job.how.seed, .metric = chosen_metric(job), .precomputed = job.how.kernel == kernel_type::precomputed});
+                                             {.folds = job.folds,
+                                              .seed = job.how.seed,
+                                              .metric = chosen_metric(job),
+                                              .precomputed = job.how.kernel == kernel_type::precomputed});
   if (!is_regressor(job.how.type)) {
     std::cout << "Cross Validation Accuracy = " << 100 * result.score << "%\n";
     return;
@@ -125,7 +155,8 @@ void cross_validate(const training_job& job, const table& data) {
   const Eigen::VectorXd truth = data.y.array() - data.y.mean();
   const Eigen::VectorXd predicted = result.predictions.array() - result.predictions.mean();
   std::cout << "Cross Validation Mean squared error = " << result.score * result.score
-            << "\nCross Validation Squared correlation coefficient = " << std::pow(truth.normalized().dot(predicted.normalized()), 2) << '\n';
+            << "\nCross Validation Squared correlation coefficient = "
+            << std::pow(truth.normalized().dot(predicted.normalized()), 2) << '\n';
 }
 
 /// The axes that were not given get the usual values, or one value where they do not apply.
@@ -136,12 +167,18 @@ void complete_grid(training_job& job, const table& data) {
   // A regressor's C and epsilon are in the targets' units. Very large C takes long there, and rarely wins.
   const double spread = std::sqrt((data.y.array() - data.y.mean()).square().mean());
   const int unit = is_regressor(how.type) && spread > 0 ? std::ilogb(spread) : 0;
-  const auto fill = [](std::vector<double>& axis, bool applies, const std::vector<double>& usual, double otherwise) {
+  const auto fill = [](std::vector<double>& axis, bool applies, const std::vector<double>& usual,
+                       double otherwise) {
     if (axis.empty()) axis = applies ? usual : std::vector{otherwise};
   };
-  fill(job.grid.c, has_c, rbfsvm::powers_of_two(unit - 5, unit + (is_regressor(how.type) || how.kernel != kernel_type::rbf ? 9 : 15)), how.point.c);
-  fill(job.grid.gamma, has_gamma, rbfsvm::powers_of_two(-15, how.kernel == kernel_type::rbf ? 3 : -1), how.point.gamma);
-  fill(job.grid.epsilon, how.type == rbfsvm::svm_type::svr, rbfsvm::powers_of_two(unit - 5, unit - 1), how.point.epsilon);
+  fill(job.grid.c, has_c,
+       rbfsvm::powers_of_two(unit - 5,
+                             unit + (is_regressor(how.type) || how.kernel != kernel_type::rbf ? 9 : 15)),
+       how.point.c);
+  fill(job.grid.gamma, has_gamma, rbfsvm::powers_of_two(-15, how.kernel == kernel_type::rbf ? 3 : -1),
+       how.point.gamma);
+  fill(job.grid.epsilon, how.type == rbfsvm::svm_type::svr, rbfsvm::powers_of_two(unit - 5, unit - 1),
+       how.point.epsilon);
   fill(job.grid.nu, !has_c, {0.05, 0.1, 0.2, 0.3, 0.5, 0.7}, how.point.nu);
   job.grid.folds = job.folds > 0 ? job.folds : 5;
   job.grid.seed = how.seed;
@@ -156,7 +193,9 @@ void train(training_job& job) {
   if (job.stream) return train_streamed(job);
   const table data = load(job);
   if (job.folds > 0) return cross_validate(job, data);
-  save(job, calibrated(job, train_with_progress(job, [&](const recipe& how) { return fit(how, data.x, data.y); }), data));
+  save(job,
+       calibrated(job, train_with_progress(job, [&](const recipe& how) { return fit(how, data.x, data.y); }),
+                  data));
 }
 
 void tune(training_job& job) {
@@ -169,21 +208,26 @@ void tune(training_job& job) {
     support::progress_bar bar("searching", job.quiet);
     rbfsvm::grid_options grid = job.grid;
     grid.progress = [&](double fraction) { bar.show(fraction); };
-    return grid_search([&](const samples& x, const Eigen::VectorXd& y, const rbfsvm::grid_point& point) {
-      recipe how = job.how;
-      how.point = point;
-      return fit(how, x, y);
-    }, data.x, data.y, grid);
+    return grid_search(
+        [&](const samples& x, const Eigen::VectorXd& y, const rbfsvm::grid_point& point) {
+          recipe how = job.how;
+          how.point = point;
+          return fit(how, x, y);
+        },
+        data.x, data.y, grid);
   }();
   job.how.point = result.best.point;
   save(job, calibrated(job, result.model, data));
   const std::string best = describe_best(job.grid, result.best);
   if (!job.quiet) std::cout << best << '\n';
   const auto failed = [](const rbfsvm::grid_cell& cell) { return !cell.error.empty(); };
-  if (const auto first = std::find_if(result.table.begin(), result.table.end(), failed); first != result.table.end()) {
-    std::cerr << std::count_if(first, result.table.end(), failed) << " cells failed. The first says: " << first->error << '\n';
+  if (const auto first = std::find_if(result.table.begin(), result.table.end(), failed);
+      first != result.table.end()) {
+    std::cerr << std::count_if(first, result.table.end(), failed)
+              << " cells failed. The first says: " << first->error << '\n';
   }
-  if (result.best_on_edge) std::cerr << "The best cell is on the edge of the grid, so a wider one may do better.\n";
+  if (result.best_on_edge)
+    std::cerr << "The best cell is on the edge of the grid, so a wider one may do better.\n";
   draw_grid(job.plot, job.grid, result, std::filesystem::path(job.data).filename().string() + ". " + best);
 }
 

@@ -18,13 +18,15 @@ struct measurement {
 /// One kernel at one size.
 struct candidate {
   std::string kernel;
-  Index features = 0;  ///< 0 for the exact kernel
-  int degree = 0;      ///< Taylor's
+  Index features = 0;                  ///< 0 for the exact kernel
+  int degree = 0;                      ///< Taylor's
   std::vector<measurement> runs = {};  ///< one for each seed
   std::optional<rbfsvm::model<float>> model = {};
   std::string skipped = {};  ///< the reason
 
-  [[nodiscard]] std::string name() const { return degree > 0 ? sentence({kernel, ", degree ", degree}) : kernel; }
+  [[nodiscard]] std::string name() const {
+    return degree > 0 ? sentence({kernel, ", degree ", degree}) : kernel;
+  }
 
   [[nodiscard]] double mean(double measurement::*what) const {
     double sum = 0;
@@ -49,17 +51,22 @@ class experiment {
     const auto& x = data_.train.x;
     for (const int degree : x.cols() <= 4 ? std::vector{1, 2, 4, 8, 12} : std::vector{1, 2, 3, 4}) {
       const rbfsvm::taylor_kernel map(data_.exact, x, {.degree = degree});
-      try_map({"taylor", map.features(), degree}, 1, [&](std::uint64_t) { return rbfsvm::taylor_kernel(data_.exact, x, {.degree = degree}); });
+      try_map({"taylor", map.features(), degree}, 1,
+              [&](std::uint64_t) { return rbfsvm::taylor_kernel(data_.exact, x, {.degree = degree}); });
     }
     for (const Index size : {16, 64, 256, 1024}) {
-      try_map({"fourier", size}, given_.seeds, [&](std::uint64_t seed) { return rbfsvm::fourier_kernel(data_.exact, x, {.features = size, .seed = seed}); });
+      try_map({"fourier", size}, given_.seeds, [&](std::uint64_t seed) {
+        return rbfsvm::fourier_kernel(data_.exact, x, {.features = size, .seed = seed});
+      });
     }
     for (const Index size : {16, 64, 256, 1024}) {
       candidate next{"nystroem", size};
-      if (const candidate& last = results_.back(); last.kernel == next.kernel && 4 * last.features < size) {
+      if (const candidate& last = results_.back(); last.kernel == next.kernel && 5 * last.features < size) {
         next.skipped = sentence({last.features, " landmarks already span these rows"});
       }
-      try_map(next, given_.seeds, [&](std::uint64_t seed) { return rbfsvm::nystroem_kernel(data_.exact, x, {.features = size, .seed = seed}); });
+      try_map(next, given_.seeds, [&](std::uint64_t seed) {
+        return rbfsvm::nystroem_kernel(data_.exact, x, {.features = size, .seed = seed});
+      });
     }
     return results_;
   }
@@ -70,7 +77,8 @@ class experiment {
     if (rows.x.rows() > given_.exact_rows) {
       const auto places = rbfsvm::detail::spread_over(rows.x.rows(), given_.exact_rows);
       rows = rows_of(rows, rbfsvm::detail::gather(rbfsvm::detail::slice<int>(by_class(rows.y)), places));
-      std::cout << "The exact kernel is trained on a subsample of " << rows.x.rows() << " rows (--exact-rows).\n";
+      std::cout << "The exact kernel is trained on a subsample of " << rows.x.rows()
+                << " rows (--exact-rows).\n";
     }
     candidate exact{"exact"};
     measure(exact, "exact", rows, HUGE_VAL, [&] { return data_.exact; });
@@ -81,11 +89,12 @@ class experiment {
   template <class Make>
   void try_map(candidate next, int seeds, const Make& make) {
     const candidate& last = results_.back();
-    if (last.kernel == next.kernel && !last.skipped.empty()) next.skipped = "a smaller size was skipped";
+    if (last.kernel == next.kernel && !last.skipped.empty()) next.skipped = last.skipped;
     const std::string title = sentence({next.name(), ", ", next.features, " features"});
     try {
       for (int seed = 0; seed < seeds && next.skipped.empty(); ++seed) {
-        measure(next, title, data_.train, given_.seconds, [&] { return make(static_cast<std::uint64_t>(seed)); });
+        measure(next, title, data_.train, given_.seconds,
+                [&] { return make(static_cast<std::uint64_t>(seed)); });
       }
     } catch (const std::invalid_argument& error) {
       next.skipped = error.what();
@@ -96,14 +105,22 @@ class experiment {
   }
 
   template <class Make>
-  void measure(candidate& result, const std::string& title, const table& rows, double seconds, const Make& make) {
+  void measure(candidate& result, const std::string& title, const table& rows, double seconds,
+               const Make& make) {
     if (result.runs.empty() && isatty(STDERR_FILENO) == 0) std::cerr << "training " << title << '\n';
     support::progress_bar bar(title);
     auto start = std::chrono::steady_clock::now();
-    const auto lap = [&] { return std::chrono::duration<double>(std::chrono::steady_clock::now() - std::exchange(start, std::chrono::steady_clock::now())).count(); };
+    const auto lap = [&] {
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() -
+                                           std::exchange(start, std::chrono::steady_clock::now()))
+          .count();
+    };
     const auto kernel = make();
-    const auto fit = rbfsvm::train_svc(kernel, rows.x, rows.y,
-        {.c = given_.c, .progress = [&](const rbfsvm::training_progress& now) { bar.show(now.fraction); }, .time_limit_seconds = seconds});
+    const auto fit =
+        rbfsvm::train_svc(kernel, rows.x, rows.y,
+                          {.c = given_.c,
+                           .progress = [&](const rbfsvm::training_progress& now) { bar.show(now.fraction); },
+                           .time_limit_seconds = seconds});
     measurement run{.train_seconds = lap()};
     if (!fit.report.converged()) {
       result.skipped = sentence({"training takes more than ", seconds, " seconds (--seconds)"});

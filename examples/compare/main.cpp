@@ -10,12 +10,15 @@ void run(compare::settings& given) {
   const compare::problem data = compare::load(given);
   const std::filesystem::path folder = given.out;
   std::filesystem::create_directories(folder);
-  for (const char* name : {"results.csv", "seeds.csv"}) support::check_output(folder / name, {given.train, given.test});
+  for (const char* name : {"results.csv", "seeds.csv"})
+    support::check_output(folder / name, {given.train, given.test});
 
   std::vector<compare::candidate> results = compare::experiment(data, given).run();
   std::string skipped;
   for (const compare::candidate& c : results) {
-    if (!c.skipped.empty()) skipped += support::sentence({"Skipped ", c.name(), " with ", c.features, " features: ", c.skipped, ".\n"});
+    if (!c.skipped.empty())
+      skipped +=
+          support::sentence({"Skipped ", c.name(), " with ", c.features, " features: ", c.skipped, ".\n"});
   }
   std::erase_if(results, [](const compare::candidate& c) { return !c.skipped.empty(); });
   compare::print_table(results);
@@ -32,7 +35,10 @@ void run(compare::settings& given) {
 
 int main(int argc, char** argv) {
   compare::settings given;
-  CLI::App app("Trains a classifier with the exact RBF kernel and with its Taylor, Fourier and Nystroem approximations.", "compare");
+  CLI::App app(
+      "Trains a classifier with the exact RBF kernel and with its Taylor, Fourier and Nystroem "
+      "approximations.",
+      "compare");
   app.option_defaults()->always_capture_default();
   app.add_option("TRAIN", given.train, "A LIBSVM or CSV file; without one, a generated problem");
   app.add_option("TEST", given.test, "Without one, a fifth of the rows are held out");
@@ -42,10 +48,14 @@ int main(int argc, char** argv) {
   app.add_flag("--scale", given.scale, "Scale the features though a width is given");
   app.add_option("--out", given.out, "The folder for results.csv and the plots");
   app.add_option("--seeds", given.seeds, "Runs of each random map")->check(CLI::Range(1, 1000));
-  app.add_option("--exact-rows", given.exact_rows, "The most rows for the exact kernel")->check(CLI::Range(2, 2'000'000'000));
-  app.add_option("--seconds", given.seconds, "The longest that an approximation may train")->check(CLI::PositiveNumber);
+  app.add_option("--exact-rows", given.exact_rows, "The most rows for the exact kernel")
+      ->check(CLI::Range(2, 2'000'000'000));
+  app.add_option("--seconds", given.seconds, "The longest that an approximation may train")
+      ->check(CLI::PositiveNumber);
   given.reader.add_options(app);
-  app.footer("Without a width, the features are scaled and gamma is picked from them.\n\nExamples:\n  compare\n  compare iris.csv\n  compare a9a a9a.t -c 32 -g 0.0078 --out a9a-results");
+  app.footer(
+      "Without a width, the features are scaled and gamma is picked from them.\n\nExamples:\n  compare\n  "
+      "compare iris.csv\n  compare a9a a9a.t -c 32 -g 0.0078 --out a9a-results");
   app.callback([&] { run(given); });
   return support::run(app, {argv + 1, argv + argc});
 }

@@ -5,10 +5,12 @@
 
 namespace compare {
 
-inline constexpr std::array<std::pair<std::string_view, std::string_view>, 3> family_colours{{{"taylor", "#d55e00"}, {"fourier", "#0072b2"}, {"nystroem", "#009e73"}}};
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 3> family_colours{
+    {{"taylor", "#d55e00"}, {"fourier", "#0072b2"}, {"nystroem", "#009e73"}}};
 
 /// One measure against the number of features. The exact kernel, which comes first, is a level line.
-inline std::string curves(const std::vector<candidate>& results, double measurement::*what, double unit, std::string_view label, bool logarithmic) {
+inline std::string curves(const std::vector<candidate>& results, double measurement::*what, double unit,
+                          std::string_view label, bool logarithmic) {
   std::string data;
   std::string plots;
   for (const auto& [family, colour] : family_colours) {
@@ -20,54 +22,75 @@ inline std::string curves(const std::vector<candidate>& results, double measurem
     }
     if (points.empty()) continue;
     data += sentence({"$", family, " << END\n", points, "END\n"});
-    plots += sentence({"$", family, " with yerrorlines lw 2 pt 7 lc rgb '", colour, "' title '", family, "', "});
+    plots +=
+        sentence({"$", family, " with yerrorlines lw 2 pt 7 lc rgb '", colour, "' title '", family, "', "});
   }
   const double exact = unit * results[0].mean(what);
   if (exact > 0) plots += sentence({exact, " with lines dt 2 lw 2 lc rgb 'black' title 'exact'"});
-  return sentence({data, "set logscale x\n", logarithmic ? "set" : "unset", " logscale y\nset grid\nset key below\nset format xy '%g'\n",
-                   "set xlabel 'features'\nset ylabel '", label, "'\nplot ", plots, "\n"});
+  return sentence(
+      {data, "set logscale x\n", logarithmic ? "set" : "unset",
+       " logscale y\nset grid\nset key below horizontal samplen 2\nset bmargin 6\nset format xy '%g'\n",
+       "set xlabel 'features'\nset ylabel '", label, "'\nplot ", plots, "\n"});
 }
 
-inline void draw_curves(const problem& data, const std::vector<candidate>& results, const std::filesystem::path& folder) {
+inline void draw_curves(const problem& data, const std::vector<candidate>& results,
+                        const std::filesystem::path& folder) {
   const std::string title = "set title " + support::plot_text(data.name) + "\n";
-  support::draw(folder / "error.png", 800, 520, title + curves(results, &measurement::kernel_rmse, 1, "RMS error of the kernel", true));
-  support::draw(folder / "accuracy.png", 800, 520, title + curves(results, &measurement::accuracy, 100, "test accuracy, %", false));
+  support::draw(folder / "error.png", 800, 520,
+                title + curves(results, &measurement::kernel_rmse, 1, "RMS error of the kernel", true));
+  support::draw(folder / "accuracy.png", 800, 520,
+                title + curves(results, &measurement::accuracy, 100, "test accuracy, %", false));
   support::draw(folder / "time.png", 1200, 520,
-                title + "set multiplot layout 1,2\n" + curves(results, &measurement::train_seconds, 1, "training, seconds", true) +
-                    curves(results, &measurement::predict_seconds, 1, "prediction, seconds", true) + "unset multiplot");
+                title + "set multiplot layout 1,2\n" +
+                    curves(results, &measurement::train_seconds, 1, "training, seconds", true) +
+                    curves(results, &measurement::predict_seconds, 1, "prediction, seconds", true) +
+                    "unset multiplot");
 }
 
 /// The regions of the exact model beside those of the smaller and the largest size of each family.
-inline void draw_boundaries(const problem& data, const std::vector<candidate>& results, const std::filesystem::path& folder) {
+inline void draw_boundaries(const problem& data, const std::vector<candidate>& results,
+                            const std::filesystem::path& folder) {
   constexpr Index side = 240;
-  const Eigen::MatrixXf shown = data.train.x.select(rbfsvm::detail::spread_over(data.train.x.rows(), 800)).dense();
+  const Eigen::MatrixXf shown =
+      data.train.x.select(rbfsvm::detail::spread_over(data.train.x.rows(), 800)).dense();
   const Eigen::VectorXd labels = data.train.y(rbfsvm::detail::spread_over(data.train.x.rows(), 800));
-  const Eigen::Array2f margin = (0.05F * (shown.colwise().maxCoeff() - shown.colwise().minCoeff()).array()).max(1e-3F * shown.colwise().norm().array()).max(1e-9F);
+  const Eigen::Array2f margin = (0.05F * (shown.colwise().maxCoeff() - shown.colwise().minCoeff()).array())
+                                    .max(1e-3F * shown.colwise().norm().array())
+                                    .max(1e-9F);
   const Eigen::Array2f low = shown.colwise().minCoeff().transpose().array() - margin;
   const Eigen::Array2f high = shown.colwise().maxCoeff().transpose().array() + margin;
   const Eigen::Array2f step = (high - low) / (side - 1);
   Eigen::MatrixXf grid(side * side, 2);
-  for (Index k = 0; k < grid.rows(); ++k) grid.row(k) = low + step * Eigen::Array2<Index>(k % side, k / side).cast<float>();
+  for (Index k = 0; k < grid.rows(); ++k)
+    grid.row(k) = low + step * Eigen::Array2<Index>(k % side, k / side).cast<float>();
 
   const auto& classes = results[0].model->parts().classes;
   const auto colour = [&](double label, int whiteness) {
-    constexpr std::array palette{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x333333, 0x999933};
-    const int rgb = palette[static_cast<std::size_t>(rbfsvm::detail::class_number(classes, label)) % palette.size()];
+    constexpr std::array palette{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7,
+                                 0xe69f00, 0x56b4e9, 0x333333, 0x999933};
+    const int rgb =
+        palette[static_cast<std::size_t>(rbfsvm::detail::class_number(classes, label)) % palette.size()];
     int mixed = 0;
-    for (const int shift : {16, 8, 0}) mixed |= ((rgb >> shift & 255) * (100 - whiteness) + 255 * whiteness) / 100 << shift;
+    for (const int shift : {16, 8, 0})
+      mixed |= ((rgb >> shift & 255) * (100 - whiteness) + 255 * whiteness) / 100 << shift;
     return mixed;
   };
   std::string script = "$points << END\n";
-  for (Index i = 0; i < shown.rows(); ++i) script += sentence({shown(i, 0), " ", shown(i, 1), " ", colour(labels[i], 0), "\n"});
-  script += sentence({"END\nunset key\nunset tics\nset xrange [", low[0], ":", high[0], "]\nset yrange [", low[1], ":", high[1],
-                      "]\nset multiplot layout 2,4 columnsfirst title ", support::plot_text(data.name), "\n"});
+  for (Index i = 0; i < shown.rows(); ++i)
+    script += sentence({shown(i, 0), " ", shown(i, 1), " ", colour(labels[i], 0), "\n"});
+  script += sentence({"END\nunset key\nunset tics\nset xrange [", low[0], ":", high[0], "]\nset yrange [",
+                      low[1], ":", high[1], "]\nset multiplot layout 2,4 columnsfirst title ",
+                      support::plot_text(data.name), "\n"});
   const auto panel = [&](const candidate& c) {
     const Eigen::VectorXd predicted = c.model->predict(grid);
     script += "$regions << END\n";
-    for (Index k = 0; k < grid.rows(); ++k) script += sentence({colour(predicted[k], 75), k % side == side - 1 ? "\n" : " "});
-    script += sentence({"END\nset title '", c.name(), c.features > 0 ? sentence({", ", c.features, " features"}) : "", ": ",
-                        support::fixed(100 * c.mean(&measurement::accuracy), 1), "%'\nplot $regions matrix using (", low[0], " + $1 * ", step[0], "):(",
-                        low[1], " + $2 * ", step[1], "):3 with rgbimage, $points with points pt 7 ps 0.4 lc rgb variable\n"});
+    for (Index k = 0; k < grid.rows(); ++k)
+      script += sentence({colour(predicted[k], 75), k % side == side - 1 ? "\n" : " "});
+    script += sentence(
+        {"END\nset title '", c.name(), c.features > 0 ? sentence({", ", c.features, " features"}) : "", ": ",
+         support::fixed(100 * c.mean(&measurement::accuracy), 1), "%'\nplot $regions matrix using (", low[0],
+         " + $1 * ", step[0], "):(", low[1], " + $2 * ", step[1],
+         "):3 with rgbimage, $points with points pt 7 ps 0.4 lc rgb variable\n"});
   };
   panel(results[0]);
   script += "set multiplot next\n";

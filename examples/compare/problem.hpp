@@ -34,7 +34,9 @@ struct problem {
   bool scaled;
 };
 
-inline table rows_of(const table& all, const std::vector<int>& chosen) { return {all.x.select(chosen), all.y(chosen)}; }
+inline table rows_of(const table& all, const std::vector<int>& chosen) {
+  return {all.x.select(chosen), all.y(chosen)};
+}
 
 /// Two interleaved arms of a spiral, with noise.
 inline table spirals(Index rows) {
@@ -44,9 +46,9 @@ inline table spirals(Index rows) {
   for (Index i = 0; i < rows; ++i) {
     const double radius = std::sqrt(random.uniform());
     y[i] = static_cast<double>(i % 2);
-    const double angle = (2 * radius + y[i]) * std::numbers::pi;
-    x(i, 0) = static_cast<float>(radius * std::cos(angle) + 0.1 * random.normal());
-    x(i, 1) = static_cast<float>(radius * std::sin(angle) + 0.1 * random.normal());
+    const double angle = (3 * radius + y[i]) * std::numbers::pi;
+    x(i, 0) = static_cast<float>(radius * std::cos(angle) + 0.07 * random.normal());
+    x(i, 1) = static_cast<float>(radius * std::sin(angle) + 0.07 * random.normal());
   }
   return {rbfsvm::samples<float>(std::move(x)), y};
 }
@@ -67,14 +69,16 @@ inline std::pair<table, table> hold_out(const table& all) {
     place = kept.empty() || all.y[kept.back()] != all.y[i] ? 0 : place + 1;
     (place % 5 == 2 ? held : kept).push_back(i);
   }
-  if (held.empty()) throw std::invalid_argument("no class has three rows, so none can be held out; give a test file");
+  if (held.empty())
+    throw std::invalid_argument("no class has three rows, so none can be held out; give a test file");
   return {rows_of(all, kept), rows_of(all, held)};
 }
 
 inline problem load(settings& given) {
   const bool generated = given.train.empty();
   const std::string name = generated ? "two spirals" : std::filesystem::path(given.train).filename().string();
-  table train = generated ? spirals(4000) : given.reader.read_training<float>(support::input_file(given.train));
+  table train =
+      generated ? spirals(4000) : given.reader.read_training<float>(support::input_file(given.train));
   rbfsvm::detail::check_class_labels({train.y.begin(), train.y.end()});
   table test;
   if (given.test.empty()) {
@@ -82,12 +86,13 @@ inline problem load(settings& given) {
   } else {
     test = given.reader.read_test<float>(support::input_file(given.test));
   }
-  std::cout << name << ": " << train.x.rows() << " training rows, " << test.x.rows() << (given.test.empty() ? " held out, " : " test rows, ")
-            << train.x.cols() << " features";
-  if (const auto column = given.reader.convention.label_column) std::cout << ", labels from column " << *column + 1;
+  std::cout << name << ": " << train.x.rows() << " training rows, " << test.x.rows()
+            << (given.test.empty() ? " held out, " : " test rows, ") << train.x.cols() << " features";
+  if (const auto column = given.reader.convention.label_column)
+    std::cout << ", labels from column " << *column + 1;
   std::cout << ".\n";
 
-  if (generated && !given.gamma && !given.sigma) given.gamma = 2;
+  if (generated && !given.gamma && !given.sigma) given.gamma = 4;
   const bool chooses = !given.gamma && !given.sigma;
   if (chooses || given.scale) {
     const auto scaling = rbfsvm::scaler::min_max(train.x, 0, 1);
@@ -96,8 +101,11 @@ inline problem load(settings& given) {
     std::cout << "Each feature is scaled to a range of 1.\n";
   }
   using kernel = rbfsvm::rbf_kernel<float>;
-  const kernel exact = given.gamma ? kernel::from_gamma(*given.gamma) : given.sigma ? kernel::from_sigma(*given.sigma) : kernel::from_data(train.x);
-  std::cout << "C = " << given.c << ", gamma = " << exact.gamma() << (chooses ? ", picked as 1 / (features x variance)" : "") << ".\n";
+  const kernel exact = given.gamma   ? kernel::from_gamma(*given.gamma)
+                       : given.sigma ? kernel::from_sigma(*given.sigma)
+                                     : kernel::from_data(train.x);
+  std::cout << "C = " << given.c << ", gamma = " << exact.gamma()
+            << (chooses ? ", picked as 1 / (features x variance)" : "") << ".\n";
   return {name, train, test, exact, chooses || given.scale};
 }
 

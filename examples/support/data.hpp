@@ -30,7 +30,8 @@ struct file_convention {
   [[nodiscard]] notes as_notes() const {
     notes result{{"index base", zero_based.value_or(false) ? "0" : "1"}};
     if (label_column) result["label column"] = std::to_string(*label_column);
-    for (std::size_t j = 0; j < feature_names.size(); ++j) result["feature " + std::to_string(j)] = feature_names[j];
+    for (std::size_t j = 0; j < feature_names.size(); ++j)
+      result["feature " + std::to_string(j)] = feature_names[j];
     return result;
   }
 
@@ -40,8 +41,10 @@ struct file_convention {
     file_convention result{.zero_based = saved.contains("index base") && saved.at("index base") == "0",
                            .features = model.parts().may_be_wider ? 0 : model.dimension(),
                            .label_names = model.label_names()};
-    if (saved.contains("label column")) result.label_column = rbfsvm::detail::to_number<Index>(saved.at("label column"));
-    for (std::string key; saved.contains(key = "feature " + std::to_string(result.feature_names.size()));) result.feature_names.push_back(saved.at(key));
+    if (saved.contains("label column"))
+      result.label_column = rbfsvm::detail::to_number<Index>(saved.at("label column"));
+    for (std::string key; saved.contains(key = "feature " + std::to_string(result.feature_names.size()));)
+      result.feature_names.push_back(saved.at(key));
     return result;
   }
 };
@@ -74,7 +77,9 @@ class input_file {
       const bool separated = take_word(line).find_first_of(",;|") != std::string_view::npos;
       const std::string_view item = take_word(line);
       const std::string_view index = item.substr(0, item.find(':'));
-      if (!separated && index.size() < item.size() && (index == "qid" || rbfsvm::detail::to_number(index)) && item.find_first_of(",;") == std::string_view::npos) return true;
+      if (!separated && index.size() < item.size() && (index == "qid" || rbfsvm::detail::to_number(index)) &&
+          item.find_first_of(",;") == std::string_view::npos)
+        return true;
       labels_alone = labels_alone && !separated && item.empty();
     }
     return labels_alone;
@@ -100,14 +105,19 @@ class data_reader {
 
   void add_options(CLI::App& app) {
     auto* group = app.add_option_group("Data files");
-    group->add_option("--label-column", label_column_, "CSV: the label's column, by name or by number from 1");
-    group->add_option("--separator", separator_, "CSV: one of , ; | tab space")->check(CLI::IsMember({",", ";", "|", "tab", "space"}));
+    group->add_option("--label-column", label_column_,
+                      "CSV: the label's column, by name or by number from 1");
+    group->add_option("--separator", separator_, "CSV: one of , ; | tab space")
+        ->check(CLI::IsMember({",", ";", "|", "tab", "space"}));
     group->add_flag("--no-label", no_label_, "CSV: every column is a feature, as for one-class training");
     group->add_flag("--decimal-comma", decimal_comma_, "CSV: a comma marks the decimals");
-    group->add_flag_callback("--header", [&] { header_ = true; }, "CSV: the first row holds names");
-    group->add_flag_callback("--no-header", [&] { header_ = false; }, "CSV: the first row is data");
+    group->add_flag_callback(
+        "--header", [&] { header_ = true; }, "CSV: the first row holds names");
+    group->add_flag_callback(
+        "--no-header", [&] { header_ = false; }, "CSV: the first row is data");
     group->add_flag("--text-labels", text_labels_, "Take labels as names, exactly as they stand");
-    group->add_flag("--zero-based", zero_based_, "LIBSVM: indices start at 0, though the training file has no 0");
+    group->add_flag("--zero-based", zero_based_,
+                    "LIBSVM: indices start at 0, though the training file has no 0");
   }
 
   /// `attempt()` reads a training file. A LIBSVM file with an index 0 is zero-based.
@@ -133,10 +143,12 @@ class data_reader {
 
   /// Passes on a later file in batches of about `values` stored values. A CSV file may lack labels.
   template <class T>
-  void read_batches(const input_file& file, rbfsvm::detail::block_visitor<T> use, Index values = 1'000'000) const {
+  void read_batches(const input_file& file, rbfsvm::detail::block_visitor<T> use,
+                    Index values = 1'000'000) const {
     namespace detail = rbfsvm::detail;
     const bool any_label = !convention.label_names.empty() || !labels_matter;
-    detail::label_book book(any_label ? libsvm().labels : rbfsvm::label_kind::numbers, convention.label_names);
+    detail::label_book book(any_label ? libsvm().labels : rbfsvm::label_kind::numbers,
+                            convention.label_names);
     detail::list<rbfsvm::samples<T>> parts;
     detail::list<double> y;
     Index rows = 0;
@@ -144,7 +156,8 @@ class data_reader {
     const auto flush = [&] {
       if (!labels_matter && !book.names().empty()) y.clear();
       use(parts[0].is_sparse() ? rbfsvm::samples<T>(detail::stack<rbfsvm::sparse_matrix<T>>(parts, 0))
-                               : rbfsvm::samples<T>(detail::stack<rbfsvm::dense_matrix<T>>(parts, 0)), y);
+                               : rbfsvm::samples<T>(detail::stack<rbfsvm::dense_matrix<T>>(parts, 0)),
+          y);
       parts.clear();
       y.clear();
       waiting = 0;
@@ -163,7 +176,9 @@ class data_reader {
         detail::read_csv_blocks<T>(*file.open(), file.path(), csv(), book, add);
       }
     } catch (const rbfsvm::zero_index_error&) {
-      throw std::runtime_error(file.path() + " has an index 0, but the training file was read as starting at 1; if both start at 0, train with --zero-based");
+      throw std::runtime_error(file.path() +
+                               " has an index 0, but the training file was read as starting at 1; if both "
+                               "start at 0, train with --zero-based");
     }
     if (rows == 0) throw std::runtime_error(file.path() + " has no rows of data");
     if (waiting > 0) flush();
@@ -172,19 +187,25 @@ class data_reader {
   template <class T>
   [[nodiscard]] table<T> read_test(const input_file& file) const {
     table<T> all;
-    read_batches<T>(file, [&](const rbfsvm::samples<T>& x, const std::vector<double>& y) {
-      all = {x, Eigen::Map<const Eigen::VectorXd>(y.data(), std::ssize(y))};
-    }, std::numeric_limits<Index>::max());
+    read_batches<T>(
+        file,
+        [&](const rbfsvm::samples<T>& x, const std::vector<double>& y) {
+          all = {x, Eigen::Map<const Eigen::VectorXd>(y.data(), std::ssize(y))};
+        },
+        std::numeric_limits<Index>::max());
     if (all.y.size() == 0) throw std::runtime_error(file.path() + " has no column of labels");
     return all;
   }
 
   [[nodiscard]] rbfsvm::libsvm_options libsvm() const {
-    return {.zero_based = convention.zero_based.value_or(false) || zero_based_, .labels = text_labels_ ? rbfsvm::label_kind::text : labels};
+    return {.zero_based = convention.zero_based.value_or(false) || zero_based_,
+            .labels = text_labels_ ? rbfsvm::label_kind::text : labels};
   }
 
   [[nodiscard]] rbfsvm::csv_options csv() const {
-    rbfsvm::csv_options options{.separator = separator_ == "tab" ? '\t' : separator_ == "space" ? ' ' : separator_[0],
+    rbfsvm::csv_options options{.separator = separator_ == "tab"     ? '\t'
+                                             : separator_ == "space" ? ' '
+                                                                     : separator_[0],
                                 .decimal_mark = decimal_comma_ ? ',' : '\0',
                                 .header = header_,
                                 .labels = no_label_ ? rbfsvm::label_kind::none : libsvm().labels,

@@ -29,8 +29,10 @@ inline void draw(const std::filesystem::path& path, int width, int height, const
   const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
   const std::unique_ptr<std::FILE, decltype(close)> script(std::tmpfile(), close);
   const std::unique_ptr<std::FILE, decltype(close)> picture(std::tmpfile(), close);
-  const std::string text = sentence({"set encoding utf8\nset terminal pngcairo noenhanced size ", width, ",", height, " font 'sans,11'\n", commands, "\n"});
-  if (!script || !picture || std::fputs(text.c_str(), script.get()) < 0) throw std::runtime_error("cannot write a temporary file for gnuplot");
+  const std::string text = sentence({"set encoding utf8\nset terminal pngcairo noenhanced size ", width, ",",
+                                     height, " font 'sans,11'\n", commands, "\n"});
+  if (!script || !picture || std::fputs(text.c_str(), script.get()) < 0)
+    throw std::runtime_error("cannot write a temporary file for gnuplot");
   std::rewind(script.get());
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -41,8 +43,11 @@ inline void draw(const std::filesystem::path& path, int width, int height, const
   pid_t child = 0;
   int status = posix_spawnp(&child, program.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (status != 0) throw std::runtime_error("cannot draw " + path.string() + " without gnuplot; install it (Debian: gnuplot-nox)");
-  if (waitpid(child, &status, 0) < 0 || status != 0) throw std::runtime_error("gnuplot failed to draw " + path.string());
+  if (status != 0)
+    throw std::runtime_error("cannot draw " + path.string() +
+                             " without gnuplot; install it (Debian: gnuplot-nox)");
+  if (waitpid(child, &status, 0) < 0 || status != 0)
+    throw std::runtime_error("gnuplot failed to draw " + path.string());
   std::string bytes(static_cast<std::size_t>(lseek(fileno(picture.get()), 0, SEEK_END)), '\0');
   std::rewind(picture.get());
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), picture.get()));

@@ -69,7 +69,8 @@ inline void write_file(const std::filesystem::path& path, std::string_view bytes
 inline void check_output(const std::filesystem::path& output, std::initializer_list<std::string> inputs) {
   std::error_code ignored;
   for (const std::string& input : inputs) {
-    if (std::filesystem::is_regular_file(output, ignored) && std::filesystem::equivalent(output, input, ignored)) {
+    if (std::filesystem::is_regular_file(output, ignored) &&
+        std::filesystem::equivalent(output, input, ignored)) {
       throw std::invalid_argument(output.string() + " is both an input and the output; choose another name");
     }
   }
@@ -79,7 +80,8 @@ inline void check_output(const std::filesystem::path& output, std::initializer_l
 /// A bar on standard error, if that is a terminal. It clears its line when it goes.
 class progress_bar {
  public:
-  explicit progress_bar(std::string title, bool quiet = false) : title_(std::move(title)), shown_(!quiet && isatty(STDERR_FILENO) != 0) {}
+  explicit progress_bar(std::string title, bool quiet = false)
+      : title_(std::move(title)), shown_(!quiet && isatty(STDERR_FILENO) != 0) {}
   progress_bar(const progress_bar&) = delete;
   ~progress_bar() {
     if (percent_ >= 0) std::cerr << "\r\033[K";
@@ -89,7 +91,8 @@ class progress_bar {
     const auto percent = static_cast<int>(100 * fraction);
     if (!shown_ || std::exchange(percent_, percent) == percent) return;
     const auto filled = static_cast<std::size_t>(percent) * width / 100;
-    std::cerr << sentence({"\r", title_, " [", std::string(filled, '#'), std::string(width - filled, '.'), "] ", percent, "%"});
+    std::cerr << sentence(
+        {"\r", title_, " [", std::string(filled, '#'), std::string(width - filled, '.'), "] ", percent, "%"});
   }
 
  private:

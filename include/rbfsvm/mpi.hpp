@@ -1,7 +1,7 @@
 #pragma once
 
-// Training on rows that lie on several machines. Every rank makes the same calls, from its main thread, with its
-// own rows, which may be none. Every rank gets the same result, or the same exception.
+// Training on rows that lie on several machines. Every rank makes the same calls, from its main thread, with
+// its own rows, which may be none. Every rank gets the same result, or the same exception.
 
 #include <bit>
 
@@ -16,7 +16,8 @@ template <class T>
 double row_hash(const row_view<T>& row, std::uint64_t seed) {
   for (Index k = 0; k < row.size; ++k) {
     if (row.values[k] == 0) continue;
-    seed = random_source(seed + static_cast<std::uint64_t>(row.column(k))).bits() ^ std::bit_cast<std::uint64_t>(static_cast<double>(row.values[k]));
+    seed = random_source(seed + static_cast<std::uint64_t>(row.column(k))).bits() ^
+           std::bit_cast<std::uint64_t>(static_cast<double>(row.values[k]));
   }
   return random_source(seed).uniform();
 }
@@ -44,26 +45,31 @@ samples<T> pooled_rows(const samples<T>& x, Index count, std::uint64_t seed, con
     if (hashes.size() > count && hash > hashes[count - 1]) break;
     const auto row = x.row(i);
     message.insert(message.end(), {hash, static_cast<double>(row.size)});
-    for (Index k = 0; k < row.size; ++k) message.insert(message.end(), {static_cast<double>(row.column(k)), static_cast<double>(row.values[k])});
+    for (Index k = 0; k < row.size; ++k)
+      message.insert(message.end(), {static_cast<double>(row.column(k)), static_cast<double>(row.values[k])});
   }
   message = everyone.joined(message);
   keys.clear();
-  for (Index at = 0; at < message.size(); at += 2 + 2 * static_cast<Index>(message[at + 1])) keys.emplace_back(message[at], at + 1);
+  for (Index at = 0; at < message.size(); at += 2 + 2 * static_cast<Index>(message[at + 1]))
+    keys.emplace_back(message[at], at + 1);
   keep_smallest();
   sparse_builder<T> pooled;
   for (const auto& [hash, at] : keys) {
-    for (Index k = 0; k < static_cast<Index>(message[at]); ++k) pooled.add(static_cast<int>(message[at + 1 + 2 * k]), static_cast<T>(message[at + 2 + 2 * k]));
+    for (Index k = 0; k < static_cast<Index>(message[at]); ++k)
+      pooled.add(static_cast<int>(message[at + 1 + 2 * k]), static_cast<T>(message[at + 2 + 2 * k]));
     pooled.end_row();
   }
   return in_storage(pooled.finish(cols), everyone.most(x.is_sparse() ? 1 : 0) > 0, cols);
 }
 
 /// Throws unless every rank has these values, to a relative error.
-inline void require_agreement(list<double> values, double error, std::string_view what, const collective& everyone) {
+inline void require_agreement(list<double> values, double error, std::string_view what,
+                              const collective& everyone) {
   const list<double> own = values;
   everyone.share(values.data(), values.size());
   const dense_row<double> first(values.data(), values.size());
-  if ((first - dense_row<double>(own.data(), own.size())).norm() > error * first.norm()) fail({"the ranks differ in ", what});
+  if ((first - dense_row<double>(own.data(), own.size())).norm() > error * first.norm())
+    fail({"the ranks differ in ", what});
 }
 
 template <class Options>
@@ -91,8 +97,10 @@ auto train_across(MPI_Comm communicator, const Map& map, const X& x, const Y& y,
     const samples<T> probes = pooled_rows(data, 2, 0, everyone);
     if (probes.rows() == 0) fail({"no rank has any rows, so there is nothing to train on"});
     const samples<T> z = erase_map<X>(map, dimension_for(map, probes.cols()))->transform(probes, 1);
-    require_agreement({static_cast<double>(z.cols())}, 0, "their number of features; build the map from mpi::shared_sample", everyone);
-    require_agreement({z.row(0).values, z.row(0).values + z.stored()}, 1e-2, "their feature maps; build the map from mpi::shared_sample, with one seed", everyone);
+    require_agreement({static_cast<double>(z.cols())}, 0,
+                      "their number of features; build the map from mpi::shared_sample", everyone);
+    require_agreement({z.row(0).values, z.row(0).values + z.stored()}, 1e-2,
+                      "their feature maps; build the map from mpi::shared_sample, with one seed", everyone);
     return train_streamed<Label, matrix_like<X>>(map, samples_in_memory<T>(data), labels, options, everyone);
   });
 }
@@ -115,8 +123,10 @@ detail::matrix_like<X> shared_sample(MPI_Comm communicator, const X& x, Index co
   const detail::mpi_ranks everyone(communicator);
   return everyone.together([&] {
     detail::require_range("count", count, 1, max_index);
-    detail::require_agreement({static_cast<double>(count), static_cast<double>(seed)}, 0, "count or seed", everyone);
-    return detail::to_matrix<detail::matrix_like<X>>(detail::pooled_rows(detail::checked_samples(x), count, seed, everyone));
+    detail::require_agreement({static_cast<double>(count), static_cast<double>(seed)}, 0, "count or seed",
+                              everyone);
+    return detail::to_matrix<detail::matrix_like<X>>(
+        detail::pooled_rows(detail::checked_samples(x), count, seed, everyone));
   });
 }
 
@@ -126,15 +136,19 @@ column_summary shared_columns(MPI_Comm communicator, const X& x) {
   const detail::mpi_ranks everyone(communicator);
   return everyone.together([&] {
     const column_summary own = column_summary::of(x);
-    detail::list<double> message{static_cast<double>(own.rows), static_cast<double>(own.cols), static_cast<double>(own.spreads.size())};
-    for (const auto& s : own.spreads) message.insert(message.end(), {static_cast<double>(s.column), static_cast<double>(s.nonzeros), s.mean, s.variance, s.least, s.most});
+    detail::list<double> message{static_cast<double>(own.rows), static_cast<double>(own.cols),
+                                 static_cast<double>(own.spreads.size())};
+    for (const auto& s : own.spreads)
+      message.insert(message.end(), {static_cast<double>(s.column), static_cast<double>(s.nonzeros), s.mean,
+                                     s.variance, s.least, s.most});
     message = everyone.joined(message);
     column_summary all;
     for (Index at = 0; at < message.size();) {
       const auto next = [&] { return message[at++]; };
       column_summary part{static_cast<Index>(next()), static_cast<Index>(next()), own.sparse};
       part.spreads.resize(static_cast<Index>(next()));
-      for (auto& s : part.spreads) s = {static_cast<int>(next()), static_cast<Index>(next()), next(), next(), next(), next()};
+      for (auto& s : part.spreads)
+        s = {static_cast<int>(next()), static_cast<Index>(next()), next(), next(), next(), next()};
       all.add(part);
     }
     if (own.rows > 0) detail::check_width(own.sparse, own.cols, all.cols);
@@ -145,27 +159,32 @@ column_summary shared_columns(MPI_Comm communicator, const X& x) {
 // These take the options of their namesakes. Sample weights are for the rank's own rows.
 
 template <sample_matrix X, feature_map<X> Map, class Y>
-auto train_svc(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& y, const svc_options& options = {}) {
+auto train_svc(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& y,
+               const svc_options& options = {}) {
   return detail::train_across<typename Y::Scalar>(communicator, map, x, y, options);
 }
 
 template <sample_matrix X, feature_map<X> Map, class Y>
-auto train_nu_svc(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& y, const nu_svc_options& options = {}) {
+auto train_nu_svc(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& y,
+                  const nu_svc_options& options = {}) {
   return detail::train_across<typename Y::Scalar>(communicator, map, x, y, options);
 }
 
 template <sample_matrix X, feature_map<X> Map, class Y>
-auto train_svr(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& targets, const svr_options& options = {}) {
+auto train_svr(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& targets,
+               const svr_options& options = {}) {
   return detail::train_across<detail::target_of<Y>>(communicator, map, x, targets, options);
 }
 
 template <sample_matrix X, feature_map<X> Map, class Y>
-auto train_nu_svr(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& targets, const nu_svr_options& options = {}) {
+auto train_nu_svr(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& targets,
+                  const nu_svr_options& options = {}) {
   return detail::train_across<detail::target_of<Y>>(communicator, map, x, targets, options);
 }
 
 template <sample_matrix X, feature_map<X> Map>
-auto train_one_class(MPI_Comm communicator, const Map& map, const X& x, const one_class_options& options = {}) {
+auto train_one_class(MPI_Comm communicator, const Map& map, const X& x,
+                     const one_class_options& options = {}) {
   return detail::train_across<int>(communicator, map, x, Eigen::VectorXd::Zero(x.rows()), options);
 }
 

@@ -2,15 +2,16 @@
 
 #include "points.hpp"
 
-// With a narrow radial kernel most of the matrix is negligible. If near points are adjacent, a box around each
-// run of them shows which tiles can be skipped. All of this is for dense points.
+// With a narrow radial kernel most of the matrix is negligible. If near points are adjacent, a box around
+// each run of them shows which tiles can be skipped. All of this is for dense points.
 
 namespace rbfsvm::detail {
 
-/// Sorts `places` so that near points[chosen[place]] are adjacent, by splitting the coordinate that varies most
-/// at its mean, again and again.
+/// Sorts `places` so that near points[chosen[place]] are adjacent, by splitting the coordinate that varies
+/// most at its mean, again and again.
 template <class T>
-void sort_by_position(const point_set<T>& points, Index slots, slice<int> chosen, int* first, int* last, int depth = 0) {
+void sort_by_position(const point_set<T>& points, Index slots, slice<int> chosen, int* first, int* last,
+                      int depth = 0) {
   if (last - first <= panel_width || depth > 60) return;
   list<T> sums(slots);
   list<T> spreads(slots);
@@ -43,13 +44,17 @@ class boxes {
  public:
   boxes() = default;
 
-  boxes(const point_set<T>& points, Index slots, slice<int> chosen) : boxes(slots, panel_width, divide_up(chosen.size(), panel_width)) {
-    for (Index j = 0; j < chosen.size(); ++j) include(j / run_, points.values(chosen[j]), points.values(chosen[j]));
+  boxes(const point_set<T>& points, Index slots, slice<int> chosen)
+      : boxes(slots, panel_width, divide_up(chosen.size(), panel_width)) {
+    for (Index j = 0; j < chosen.size(); ++j)
+      include(j / run_, points.values(chosen[j]), points.values(chosen[j]));
   }
 
   /// Boxes around runs of `count` smaller ones.
-  boxes(const boxes& small, Index count) : boxes(small.slots_, small.run_ * count, divide_up(small.low_.size() / small.slots_, count)) {
-    for (Index k = 0; k < small.low_.size() / slots_; ++k) include(k / count, &small.low_[k * slots_], &small.high_[k * slots_]);
+  boxes(const boxes& small, Index count)
+      : boxes(small.slots_, small.run_ * count, divide_up(small.low_.size() / small.slots_, count)) {
+    for (Index k = 0; k < small.low_.size() / slots_; ++k)
+      include(k / count, &small.low_[k * slots_], &small.high_[k * slots_]);
   }
 
   /// Keeps the `places` whose points[rows[place]] are within a squared distance `reach` of the box that holds
@@ -88,7 +93,10 @@ class boxes {
 
  private:
   boxes(Index slots, Index run, Index count)
-      : slots_(slots), run_(run), low_(count * slots, std::numeric_limits<T>::max()), high_(count * slots, std::numeric_limits<T>::lowest()) {}
+      : slots_(slots),
+        run_(run),
+        low_(count * slots, std::numeric_limits<T>::max()),
+        high_(count * slots, std::numeric_limits<T>::lowest()) {}
 
   void include(Index box, const T* low, const T* high) {
     for (Index j = 0; j < slots_; ++j) {

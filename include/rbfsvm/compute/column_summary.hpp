@@ -32,7 +32,8 @@ list<column_spread> column_spreads(const samples<T>& x) {
   for (Index i = 0; i < x.rows(); ++i) {
     const auto row = x.row(i);
     for (Index k = 0; k < row.size; ++k) {
-      if (row.values[k] != 0) include(spreads[numbers.find(row.column(k))], static_cast<double>(row.values[k]), 1);
+      if (row.values[k] != 0)
+        include(spreads[numbers.find(row.column(k))], static_cast<double>(row.values[k]), 1);
     }
   }
   for (column_spread& spread : spreads) {
@@ -64,15 +65,20 @@ struct column_summary {
     const double share = static_cast<double>(other.rows) / static_cast<double>(rows + other.rows);
     detail::list<detail::column_spread> merged;
     for (Index i = 0, j = 0; i < spreads.size() || j < other.spreads.size();) {
-      const auto column_at = [](const auto& items, Index k) { return k < items.size() ? items[k].column : static_cast<int>(max_index); };
-      const detail::column_spread zeros{.column = std::min(column_at(spreads, i), column_at(other.spreads, j)), .least = 0, .most = 0};
+      const auto column_at = [](const auto& items, Index k) {
+        return k < items.size() ? items[k].column : static_cast<int>(max_index);
+      };
+      const detail::column_spread zeros{
+          .column = std::min(column_at(spreads, i), column_at(other.spreads, j)), .least = 0, .most = 0};
       const auto& b = column_at(other.spreads, j) == zeros.column ? other.spreads[j++] : zeros;
       const auto& a = rows == 0 ? b : column_at(spreads, i) == zeros.column ? spreads[i++] : zeros;
       const double shift = b.mean - a.mean;
       const double least = std::min(a.least, b.least);
       const double most = std::max(a.most, b.most);
-      merged.push_back({zeros.column, (rows == 0 ? 0 : a.nonzeros) + b.nonzeros, a.mean + share * shift,
-                        least < most ? (1 - share) * (a.variance + share * shift * shift) + share * b.variance : 0, least, most});
+      merged.push_back(
+          {zeros.column, (rows == 0 ? 0 : a.nonzeros) + b.nonzeros, a.mean + share * shift,
+           least < most ? (1 - share) * (a.variance + share * shift * shift) + share * b.variance : 0, least,
+           most});
     }
     spreads = std::move(merged);
     rows += other.rows;

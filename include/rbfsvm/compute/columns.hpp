@@ -119,22 +119,24 @@ inline origin centre_of(const list<column_total>& totals, Index rows) {
   return centre;
 }
 
-/// The same columns, each at the median of a few rows. An outlier cannot move that, and in a column of two values
-/// it makes the commoner one 0.
+/// The same columns, each at the median of a few rows. An outlier cannot move that, and in a column of two
+/// values it makes the commoner one 0.
 template <class T>
 origin median_centre(const samples<T>& x, const list<column_total>& totals) {
   origin centre = centre_of(totals, x.rows());
-  const list<int> sample = spread_over(x.rows(), std::min<Index>(31, x.rows() / 16 + 3));
-  Eigen::MatrixXd values(sample.size(), centre.columns.size());
+  const list<int> sample = spread_over(x.rows(), x.rows() < 64 ? 7 : 31);
+  const buffer<double> values(sample.size() * centre.columns.size());
   for (Index k = 0; k < sample.size(); ++k) {
     const auto row = x.row(sample[k]);
-    for (Index c = 0, next = 0; c < values.cols(); ++c) {
+    for (Index c = 0, next = 0; c < centre.columns.size(); ++c) {
       while (next < row.size && row.column(next) < centre.columns[c]) ++next;
-      values(k, c) = next < row.size && row.column(next) == centre.columns[c] ? static_cast<double>(row.values[next]) : 0;
+      values[c * sample.size() + k] = next < row.size && row.column(next) == centre.columns[c]
+                                          ? static_cast<double>(row.values[next])
+                                          : 0;
     }
   }
-  for (Index c = 0; c < values.cols(); ++c) {
-    double* column = &values(0, c);
+  for (Index c = 0; c < centre.columns.size(); ++c) {
+    double* column = &values[c * sample.size()];
     std::nth_element(column, column + sample.size() / 2, column + sample.size());
     centre.values[c] = column[sample.size() / 2];
   }

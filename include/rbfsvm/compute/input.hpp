@@ -13,9 +13,10 @@ namespace rbfsvm::detail {
 template <class T>
 samples<T> transposed(strided<const T> columns, Index rows, Index cols) {
   auto copy = large_matrix<dense_matrix<T>>(rows, cols);
-  parallel_blocks(rows, 256, threads_for(16.0 * static_cast<double>(copy.size()), 0), [&](Index first, Index count) {
-    transpose<T>(columns.from(0, first), cols, count, {copy.data() + first * cols, cols});
-  });
+  parallel_blocks(rows, 256, threads_for(16.0 * static_cast<double>(copy.size()), 0),
+                  [&](Index first, Index count) {
+                    transpose<T>(columns.from(0, first), cols, count, {copy.data() + first * cols, cols});
+                  });
   return samples<T>(std::move(copy));
 }
 
@@ -59,7 +60,7 @@ samples<typename X::Scalar> to_samples(const X& x) {
 template <class T>
 void check_row(const row_view<T>& row, std::string_view name, Index i) {
   const T* values = row.values;
-  if (!(inner_product(values, values, row.size) <= 1e280)) {
+  if (row.size < 8 || !(inner_product(values, values, row.size) <= 1e280)) {
     for (Index k = 0; k < row.size; ++k) {
       if (std::abs(static_cast<double>(values[k])) <= 1e140) continue;
       fail({name, " has ", values[k], " in row ", i, ", column ", row.column(k),
@@ -99,7 +100,8 @@ inline void check_width(bool sparse, Index width, Index expected, std::string_vi
 /// A row or column of any arithmetic type, checked, in double.
 template <class Y>
 Eigen::VectorXd finite_vector(const Eigen::DenseBase<Y>& y, std::string_view name) {
-  if (y.rows() > 1 && y.cols() > 1) fail({name, " must be one row or column, but is ", y.rows(), " by ", y.cols()});
+  if (y.rows() > 1 && y.cols() > 1)
+    fail({name, " must be one row or column, but is ", y.rows(), " by ", y.cols()});
   const auto& given = y.derived().eval();
   Eigen::VectorXd values(y.size());
   for (Index i = 0; i < y.size(); ++i) {
@@ -123,7 +125,8 @@ Matrix to_matrix(const samples<T>& x) {
 
 /// The library's own layout with the scalar and the storage of X.
 template <class X>
-using matrix_like = std::conditional_t<std::same_as<X, samples<typename X::Scalar>>, X,
+using matrix_like = std::conditional_t<
+    std::same_as<X, samples<typename X::Scalar>>, X,
     std::conditional_t<sparse_eigen<X>, sparse_matrix<typename X::Scalar>, dense_matrix<typename X::Scalar>>>;
 
 /// Memory for the work on one sample. It lies on the stack, and only what does not fit is allocated.

@@ -27,7 +27,8 @@ class column_set {
 
   /// Whether `keep_near` can do anything.
   [[nodiscard]] virtual bool skips() const { return false; }
-  /// Drops the `places` of rows whose entries are negligible in the strip, or the group of strips, at `first`.
+  /// Drops the `places` of rows whose entries are negligible in the strip, or the group of strips, at
+  /// `first`.
   virtual void keep_near(slice<int> /*rows*/, Index /*first*/, bool /*group*/, list<int>& /*places*/) const {}
 
  private:
@@ -55,7 +56,8 @@ class kernel_matrix {
 
 /// Calls `body(first, count)` on each strip of columns, for a job on `rows` rows.
 template <class T>
-void for_each_strip(const column_set<T>& columns, Index rows, int threads, function_ref<void(Index, Index)> body) {
+void for_each_strip(const column_set<T>& columns, Index rows, int threads,
+                    function_ref<void(Index, Index)> body) {
   const double strip_work = static_cast<double>(rows * columns.strip()) * columns.cost();
   const Index strips = divide_up(columns.size(), columns.strip());
   const auto task = columns.strip() * static_cast<Index>(std::clamp(1e5 / (strip_work + 1), 1.0, 64.0));
@@ -83,18 +85,22 @@ void for_each_tile(const column_set<T>& columns, slice<int> rows, Index first, I
 /// line_of(r)[j] = k(rows[r], column j)
 template <class T, class LineOf>
 void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of, int threads) {
-  const Index width = std::max(columns.strip(), 4 * panel_width);  // long runs are written faster
+  // Long runs are written faster, but a task's panels must stay in the second-level cache, and its rows in
+  // the third.
+  const Index width = std::max(columns.strip(), (columns.cost() > 200 ? 1 : 2) * panel_width);
   const Index across = divide_up(columns.size(), width);
-  const Index height = across >= 8 ? std::max<Index>(rows.size(), 1) : tile_height;  // tall tasks reuse their panels
+  const Index height = (across >= 8 ? 20 : 2) * tile_height;
   const Index down = divide_up(rows.size(), height);
   const double work = static_cast<double>(rows.size() * columns.size()) * columns.cost();
   parallel_for(across * down, threads_for(work, threads), [&](Index task) {
     const Index first = task % across * width;
     const Index count = std::min(width, columns.size() - first);
     const Index offset = task / across * height;
-    for_each_tile(columns, rows.part(offset, height), first, count, [&](Index top, Index size, strided<T> tile) {
-      for (Index r = 0; r < size; ++r) std::copy_n(tile[r], count, line_of(offset + top + r) + first);
-    });
+    for_each_tile(columns, rows.part(offset, height), first, count,
+                  [&](Index top, Index size, strided<T> tile) {
+                    for (Index r = 0; r < size; ++r)
+                      std::copy_n(tile[r], count, line_of(offset + top + r) + first);
+                  });
   });
 }
 
@@ -109,7 +115,8 @@ inline slice<int> tile_lines(Index count) {
 }
 
 template <class T>
-void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* weights, Index first, Index count, double* sums) {
+[[gnu::noinline]] void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* weights,
+                                        Index first, Index count, double* sums) {
   for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
     const T* factors = weights + top;
     for (Index j = 0; j < count; j += panel_width) {
@@ -122,21 +129,27 @@ void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* we
 
 /// sums[j] += the sum over r of weights[r] * k(rows[r], column j). Only the sum within a tile is taken in T.
 template <class T>
-void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> weights, double* sums, int threads) {
+[[gnu::noinline]] void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> weights,
+                                  double* sums, int threads) {
   const list<T> factors(weights.begin(), weights.end());
   if (!columns.skips()) {
-    return for_each_strip(columns, rows.size(), threads, [&](Index first, Index count) { accumulate_strip(columns, rows, factors.data(), first, count, sums); });
+    return for_each_strip(columns, rows.size(), threads, [&](Index first, Index count) {
+      accumulate_strip(columns, rows, factors.data(), first, count, sums);
+    });
   }
   const double work = static_cast<double>(rows.size() * columns.size()) * columns.cost() / 8;
-  parallel_blocks(columns.size(), strips_in_group * columns.strip(), threads_for(work, threads), [&](Index start, Index width) {
-    list<int> near_group = indices(rows.size());
-    columns.keep_near(rows, start, true, near_group);
-    list<int> near;
-    for (Index first = start; first < start + width && !near_group.empty(); first += columns.strip()) {
-      columns.keep_near(rows, first, false, near = near_group);
-      accumulate_strip(columns, gather(rows, near), gather(factors, near).data(), first, std::min(columns.strip(), start + width - first), sums);
-    }
-  });
+  parallel_blocks(columns.size(), strips_in_group * columns.strip(), threads_for(work, threads),
+                  [&](Index start, Index width) {
+                    list<int> near_group = indices(rows.size());
+                    columns.keep_near(rows, start, true, near_group);
+                    list<int> near;
+                    for (Index first = start; first < start + width && !near_group.empty();
+                         first += columns.strip()) {
+                      columns.keep_near(rows, first, false, near = near_group);
+                      accumulate_strip(columns, gather(rows, near), gather(factors, near).data(), first,
+                                       std::min(columns.strip(), start + width - first), sums);
+                    }
+                  });
 }
 
 }  // namespace rbfsvm::detail

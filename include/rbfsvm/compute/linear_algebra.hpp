@@ -14,7 +14,10 @@ class padded_matrix {
   padded_matrix() = default;
   /// An odd number of panels in a row spreads a column over the cache's sets.
   padded_matrix(Index rows, Index cols)
-      : rows_(rows), cols_(cols), stride_((divide_up(cols, panel_width) | 1) * panel_width), values_(rows * stride_) {
+      : rows_(rows),
+        cols_(cols),
+        stride_((divide_up(cols, panel_width) | 1) * panel_width),
+        values_(rows * stride_) {
     clear();
   }
 
@@ -65,7 +68,8 @@ void add_product(strided<double> c, const T* a, strided<const T> b, const produc
         for (Index r = 0; r < count; ++r) rows[r] = a + (top + r) * shape.down + k * shape.across;
         dense_tile<T>({rows, count}, panel, {tile, panel_width});
         vectorised([&]<int Bytes>() RBFSVM_INLINE {
-          for (Index r = 0; r < count; ++r) add_scaled<Bytes>(c[top + r] + left, shape.factor, tile + r * panel_width, width);
+          for (Index r = 0; r < count; ++r)
+            add_scaled<Bytes>(c[top + r] + left, shape.factor, tile + r * panel_width, width);
         });
       }
     }
@@ -76,13 +80,20 @@ void add_product(strided<double> c, const T* a, strided<const T> b, const produc
 template <class T>
 void add_gram(strided<double> c, double factor, strided<const T> b, Index rows, Index cols, int threads) {
   add_product<T>(c, b.data, b,
-                 {.rows = cols, .cols = cols, .depth = rows, .down = 1, .across = b.stride, .factor = factor, .upper = true},
+                 {.rows = cols,
+                  .cols = cols,
+                  .depth = rows,
+                  .down = 1,
+                  .across = b.stride,
+                  .factor = factor,
+                  .upper = true},
                  threads);
 }
 
 /// row -= the sum over k below `count` of weight(k) * lines[k], in the columns from the panel of `first` on.
 template <class Weight>
-void subtract_lines(double* row, strided<const double> lines, Index count, Index first, Index cols, const Weight& weight) {
+void subtract_lines(double* row, strided<const double> lines, Index count, Index first, Index cols,
+                    const Weight& weight) {
   double weights[panel_width];
   for (Index k = 0; k < count; ++k) weights[k] = weight(k);
   const double* factors = weights;
@@ -104,7 +115,9 @@ inline bool cholesky(padded_matrix<double>& a, int threads) {
       scale_by(a[i] + i, 1 / std::sqrt(a[i][i]), n - i);
       std::fill(a[i] + top, a[i] + i, 0.0);
     }
-    if (bottom < n) add_gram<double>(a.view().from(bottom, bottom), -1, a.view().from(top, bottom), panel_width, n - bottom, threads);
+    if (bottom < n)
+      add_gram<double>(a.view().from(bottom, bottom), -1, a.view().from(top, bottom), panel_width, n - bottom,
+                       threads);
   }
   return true;
 }
@@ -116,7 +129,8 @@ inline void cholesky_solve(const padded_matrix<double>& r, double* x) {
     x[i] /= r[i][i];
     add_scaled(x + i + 1, -x[i], r[i] + i + 1, n - i - 1);
   }
-  for (Index i = n - 1; i >= 0; --i) x[i] = (x[i] - inner_product(r[i] + i + 1, x + i + 1, n - i - 1)) / r[i][i];
+  for (Index i = n - 1; i >= 0; --i)
+    x[i] = (x[i] - inner_product(r[i] + i + 1, x + i + 1, n - i - 1)) / r[i][i];
 }
 
 /// The inverse of an upper triangular matrix.
@@ -126,12 +140,19 @@ inline padded_matrix<double> triangular_inverse(const padded_matrix<double>& r, 
   for (Index bottom = n; bottom > 0;) {
     const Index top = (bottom - 1) / panel_width * panel_width;
     if (bottom < n) {
-      add_product<double>(inverse.view().from(top, bottom), r[top] + bottom, inverse.view().from(bottom, bottom),
-                          {.rows = bottom - top, .cols = n - bottom, .depth = n - bottom, .down = r.view().stride, .factor = -1}, threads);
+      add_product<double>(inverse.view().from(top, bottom), r[top] + bottom,
+                          inverse.view().from(bottom, bottom),
+                          {.rows = bottom - top,
+                           .cols = n - bottom,
+                           .depth = n - bottom,
+                           .down = r.view().stride,
+                           .factor = -1},
+                          threads);
     }
     for (Index i = bottom - 1; i >= top; --i) {
       inverse[i][i] = 1;
-      subtract_lines(inverse[i], inverse.view().from(i + 1, 0), bottom - i - 1, i, n, [&](Index k) { return r[i][i + 1 + k]; });
+      subtract_lines(inverse[i], inverse.view().from(i + 1, 0), bottom - i - 1, i, n,
+                     [&](Index k) { return r[i][i + 1 + k]; });
       scale_by(inverse[i] + i, 1 / r[i][i], n - i);
     }
     bottom = top;

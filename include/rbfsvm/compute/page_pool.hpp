@@ -59,7 +59,8 @@ class page_pool {
   /// Moves a spare block of about this size to `to`. If there is none, one is freed, so spares never pile up.
   bool lend(Index bytes, std::list<block>& to) {
     const std::lock_guard lock(guard_);
-    const auto fit = std::find_if(spare_.begin(), spare_.end(), [&](const block& b) { return b.bytes >= bytes && b.bytes <= 3 * bytes; });
+    const auto fit = std::find_if(spare_.begin(), spare_.end(),
+                                  [&](const block& b) { return b.bytes >= bytes && b.bytes <= 3 * bytes; });
     const bool found = fit != spare_.end();
     if (found) to.splice(to.end(), spare_, fit);
     if (!found && spare_.size() > 4) spare_.pop_front();

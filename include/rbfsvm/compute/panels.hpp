@@ -39,8 +39,8 @@ struct tile_rows {
   }
 };
 
-/// For each rare column, the points of a strip that have a value in it. Columns are hashed into buckets, which
-/// are stored one after another, so a look-up is one read of a small table and a short run.
+/// For each rare column, the points of a strip that have a value in it. Columns are hashed into buckets,
+/// which are stored one after another, so a look-up is one read of a small table and a short run.
 template <class T>
 class postings {
  public:
@@ -55,9 +55,10 @@ class postings {
       for (const entry<T>& e : points[i].tail) ++starts_[bucket(e.key) + 2];
     }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    entries_.resize(count);
+    entries_ = buffer<posting>(count);
     for (int j = 0; j < chosen.size(); ++j) {
-      for (const entry<T>& e : points[chosen[j]].tail) entries_[starts_[bucket(e.key) + 1]++] = {e.key, j, e.value};
+      for (const entry<T>& e : points[chosen[j]].tail)
+        entries_[starts_[bucket(e.key) + 1]++] = {e.key, j, e.value};
     }
   }
 
@@ -73,7 +74,8 @@ class postings {
     for (Index start = 0; start < tail.size(); start += batch) {
       Index count = 0;
       for (const entry<T>& e : tail.part(start, batch)) {
-        runs[count] = {entries_.data() + starts_[bucket(e.key)], entries_.data() + starts_[bucket(e.key) + 1], e};
+        runs[count] = {entries_.data() + starts_[bucket(e.key)], entries_.data() + starts_[bucket(e.key) + 1],
+                       e};
         __builtin_prefetch(runs[count].first);
         count += static_cast<Index>(runs[count].first != runs[count].last);
       }
@@ -93,11 +95,13 @@ class postings {
   };
 
   /// Columns below the number of buckets never share one.
-  [[nodiscard]] int bucket(int column) const { return (column ^ static_cast<int>(static_cast<unsigned>(column & ~mask_) * 0x9e3779b9U >> 12)) & mask_; }
+  [[nodiscard]] int bucket(int column) const {
+    return (column ^ static_cast<int>(static_cast<unsigned>(column & ~mask_) * 0x9e3779b9U >> 12)) & mask_;
+  }
 
   int mask_ = 0;
   list<int> starts_;
-  list<posting> entries_;
+  buffer<posting> entries_;
 };
 
 /// Chosen points, packed as the columns of tiles. The last panel is padded with zeros.
@@ -106,7 +110,8 @@ class panels {
  public:
   panels() = default;
 
-  panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads, page_pool* pages = nullptr)
+  [[gnu::noinline]] panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads,
+                           page_pool* pages = nullptr)
       : size_(chosen.size()),
         slots_(layout.slots()),
         dense_(layout.dense()),
@@ -130,18 +135,20 @@ class panels {
   [[nodiscard]] const T* half_norms() const { return half_norms_.data(); }
 
   /// out[r][j] = rows[r] . (point first + j), for j below `count` rounded up to whole panels.
-  void multiply(const tile_rows<T>& rows, Index first, Index count, strided<T> out) const {
+  [[gnu::noinline]] void multiply(const tile_rows<T>& rows, Index first, Index count, strided<T> out) const {
     for (Index j = 0; j < count; j += panel_width) {
       const Index panel = (first + j) / panel_width;
       const strided<const T> lines{&values_[(first + j) * slots_], panel_width};
       if (dense_) {
-        dense_tile<T>({rows.dense, rows.size}, {lines, {&live_[panel * slots_], live_counts_[panel]}}, out.from(0, j));
+        dense_tile<T>({rows.dense, rows.size}, {lines, {&live_[panel * slots_], live_counts_[panel]}},
+                      out.from(0, j));
       } else {
         sparse_tile<T>({rows.head, rows.size}, lines, out.from(0, j));
       }
     }
     for (Index j = 0; j < count && !tails_.empty(); j += strip_) {
-      for (Index r = 0; r < rows.size; ++r) tails_[(first + j) / strip_].add_products(rows.tail[r], out[r] + j);
+      for (Index r = 0; r < rows.size; ++r)
+        tails_[(first + j) / strip_].add_products(rows.tail[r], out[r] + j);
     }
   }
 

@@ -39,7 +39,8 @@ class frame {
   }
 
   /// The layout that suits `rows` samples with these totals.
-  static frame fitted(const list<column_total>& totals, Index rows, Index width, origin centre, double scale) {
+  static frame fitted(const list<column_total>& totals, Index rows, Index width, origin centre,
+                      double scale) {
     const double filled = fill_per_row(totals, rows, centre);
     if (static_cast<double>(width) <= 16 * filled) {
       return {width, suits_dense(filled, width), std::move(centre), scale};
@@ -165,17 +166,20 @@ class point_set {
     } else {
       for (Index i = 0; i < size_; ++i) starts[i + 1] = starts[i] + layout.capacity(x.row(i));
       entries_ = buffer<entry<T>>(starts.back());
-      sparse_.resize(size_);
+      sparse_ = buffer<point<T>>(size_);
     }
     const double work = 16.0 * static_cast<double>(x.stored() + 8 * size_);
     parallel_blocks(size_, 512, threads_for(work, threads), [&](Index first, Index count) {
       for (Index i = first; i < first + count; ++i) {
-        if (!layout.dense()) sparse_[i] = layout.make_sparse(x.row(i), &entries_[starts[i]], starts[i + 1] - starts[i]);
-        half_norms_[i] = (layout.dense() ? layout.make_dense(x.row(i), &values_[i * slots_]) : sparse_[i]).half_norm;
+        if (!layout.dense())
+          sparse_[i] = layout.make_sparse(x.row(i), &entries_[starts[i]], starts[i + 1] - starts[i]);
+        half_norms_[i] =
+            (layout.dense() ? layout.make_dense(x.row(i), &values_[i * slots_]) : sparse_[i]).half_norm;
       }
     });
-    depth_ = layout.dense() ? static_cast<double>(slots_)
-                            : static_cast<double>(starts.back()) / static_cast<double>(std::max<Index>(size_, 1));
+    depth_ = layout.dense()
+                 ? static_cast<double>(slots_)
+                 : static_cast<double>(starts.back()) / static_cast<double>(std::max<Index>(size_, 1));
   }
 
   [[nodiscard]] Index size() const { return size_; }
@@ -188,7 +192,7 @@ class point_set {
     return half < static_cast<T>(norm_limit<T> / 2) ? 2 * static_cast<double>(half) : HUGE_VAL;
   }
 
-  [[nodiscard]] bool dense() const { return sparse_.empty(); }
+  [[nodiscard]] bool dense() const { return sparse_.data() == nullptr; }
   [[nodiscard]] const T* values(Index i) const { return &values_[i * slots_]; }
   [[nodiscard]] T half_norm(Index i) const { return half_norms_[i]; }
 
@@ -203,7 +207,7 @@ class point_set {
   buffer<T> half_norms_;
   buffer<T> values_;
   buffer<entry<T>> entries_;
-  list<point<T>> sparse_;
+  buffer<point<T>> sparse_;
 };
 
 }  // namespace rbfsvm::detail

@@ -37,6 +37,12 @@ class samples {
   using StorageKind = void;  ///< not known when compiling; a functor is passed dense rows
 
   samples() = default;
+  // Out of line, like those of `list`.
+  [[gnu::noinline]] samples(const samples&) = default;
+  samples(samples&&) noexcept = default;
+  [[gnu::noinline]] samples& operator=(const samples&) = default;
+  [[gnu::noinline]] samples& operator=(samples&&) noexcept = default;
+  [[gnu::noinline]] ~samples() = default;
 
   explicit samples(dense_matrix<T>&& x) {
     const auto owner = std::make_shared<dense_matrix<T>>(std::move(x));
@@ -51,11 +57,17 @@ class samples {
                     owner->valuePtr(), owner);
   }
 
-  /// These two refer to the caller's memory, which `owner` may keep alive.
+  /// These two refer to the caller's memory, which `owner` may keep alive. Without `starts` it is dense.
   explicit samples(const dense_view<T>& x, std::shared_ptr<const void> owner = nullptr)
       : rows_(x.rows()), cols_(x.cols()), values_(x.data()), owner_(std::move(owner)) {}
-  samples(Index rows, Index cols, const int* starts, const int* columns, const T* values, std::shared_ptr<const void> owner = nullptr)
-      : rows_(rows), cols_(cols), values_(values), columns_(columns), starts_(starts), owner_(std::move(owner)) {}
+  samples(Index rows, Index cols, const int* starts, const int* columns, const T* values,
+          std::shared_ptr<const void> owner = nullptr)
+      : rows_(rows),
+        cols_(cols),
+        values_(values),
+        columns_(columns),
+        starts_(starts),
+        owner_(std::move(owner)) {}
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index cols() const { return cols_; }
@@ -84,8 +96,28 @@ class samples {
   }
 
   /// A copy of the chosen rows, in the same storage.
-  [[nodiscard]] samples select(detail::slice<int> chosen) const {
-    return is_sparse() ? samples(sparse_rows(chosen, cols_)) : samples(dense_rows(chosen, cols_));
+  [[nodiscard, gnu::noinline]] samples select(detail::slice<int> chosen) const {
+    Index count = 0;
+    for (const int i : chosen) count += row(i).size;
+    if (is_sparse()) detail::require_range("the number of non-zeros", count, 0, max_index);
+    struct storage {
+      detail::buffer<T> values;
+      detail::buffer<int> indices;  ///< the start of each row, then the columns
+    };
+    const auto copy = std::make_shared<storage>(
+        storage{detail::buffer<T>(count), detail::buffer<int>(is_sparse() ? chosen.size() + 1 + count : 0)});
+    int* starts = is_sparse() ? copy->indices.data() : nullptr;
+    int* columns = is_sparse() ? starts + chosen.size() + 1 : nullptr;
+    Index next = 0;
+    for (Index k = 0; k <= chosen.size(); ++k) {
+      if (is_sparse()) starts[k] = static_cast<int>(next);
+      if (k == chosen.size()) break;
+      const auto from = row(chosen[k]);
+      std::copy_n(from.values, from.size, &copy->values[next]);
+      if (is_sparse()) std::copy_n(from.columns, from.size, columns + next);
+      next += from.size;
+    }
+    return {chosen.size(), cols_, starts, columns, copy->values.data(), copy};
   }
 
   /// The same samples, no longer referring to the caller's memory.
@@ -94,41 +126,32 @@ class samples {
   /// Copies as Eigen matrices, with `cols()` columns or the given number.
   [[nodiscard]] dense_matrix<T> dense() const { return dense(cols_); }
   [[nodiscard]] sparse_matrix<T> sparse() const { return sparse(cols_); }
-  [[nodiscard]] dense_matrix<T> dense(Index cols) const { return dense_rows(detail::indices(rows_), cols); }
-  [[nodiscard]] sparse_matrix<T> sparse(Index cols) const {
-    return sparse_rows(detail::indices(rows_), cols);
-  }
 
- private:
-  [[nodiscard]] dense_matrix<T> dense_rows(detail::slice<int> chosen, Index cols) const {
-    auto result = detail::large_matrix<dense_matrix<T>>(chosen.size(), cols);
-    for (Index i = 0; i < chosen.size(); ++i) {
-      const auto from = row(chosen[i]);
-      T* to = result.data() + i * cols;
-      if (!from.sparse && from.size == cols) {
-        std::copy_n(from.values, cols, to);
-        continue;
-      }
-      std::fill_n(to, cols, T{0});
-      for (Index k = 0; k < from.size && from.column(k) < cols; ++k) to[from.column(k)] = from.values[k];
+  [[nodiscard]] dense_matrix<T> dense(Index cols) const {
+    auto result = detail::large_matrix<dense_matrix<T>>(rows_, cols);
+    std::fill_n(result.data(), result.size(), T{0});
+    for (Index i = 0; i < rows_; ++i) {
+      const auto from = row(i);
+      for (Index k = 0; k < from.size && from.column(k) < cols; ++k)
+        result.data()[i * cols + from.column(k)] = from.values[k];
     }
     return result;
   }
 
-  [[nodiscard]] sparse_matrix<T> sparse_rows(detail::slice<int> chosen, Index cols) const {
-    const auto each_nonzero = [&](int i, const auto& use) {
+  [[nodiscard]] sparse_matrix<T> sparse(Index cols) const {
+    const auto each_nonzero = [&](Index i, const auto& use) {
       const auto from = row(i);
       for (Index k = 0; k < from.size && from.column(k) < cols; ++k) {
         if (from.values[k] != 0) use(from.column(k), from.values[k]);
       }
     };
     Index count = 0;
-    for (const int i : chosen) each_nonzero(i, [&](int, T) { ++count; });
-    sparse_matrix<T> result(chosen.size(), cols);
+    for (Index i = 0; i < rows_; ++i) each_nonzero(i, [&](int, T) { ++count; });
+    sparse_matrix<T> result(rows_, cols);
     result.resizeNonZeros(detail::require_range("the number of non-zeros", count, 0, max_index));
     int next = 0;
-    for (Index i = 0; i < chosen.size(); ++i) {
-      each_nonzero(chosen[i], [&](int column, T value) {
+    for (Index i = 0; i < rows_; ++i) {
+      each_nonzero(i, [&](int column, T value) {
         result.innerIndexPtr()[next] = column;
         result.valuePtr()[next++] = value;
       });
@@ -137,6 +160,7 @@ class samples {
     return result;
   }
 
+ private:
   Index rows_ = 0;
   Index cols_ = 0;
   const T* values_ = nullptr;
@@ -191,14 +215,18 @@ class sparse_builder {
     rows_->columns.push_back(column);
     rows_->values.push_back(value);
   }
-  void end_row() { rows_->starts.push_back(static_cast<int>(require_range("the number of non-zeros", rows_->values.size(), 0, max_index))); }
+  void end_row() {
+    rows_->starts.push_back(
+        static_cast<int>(require_range("the number of non-zeros", rows_->values.size(), 0, max_index)));
+  }
   void reserve(Index values) {
     rows_->columns.reserve(values);
     rows_->values.reserve(values);
   }
 
   [[nodiscard]] samples<T> finish(Index cols) const {
-    return {rows_->starts.size() - 1, cols, rows_->starts.data(), rows_->columns.data(), rows_->values.data(), rows_};
+    return {rows_->starts.size() - 1, cols, rows_->starts.data(), rows_->columns.data(),
+            rows_->values.data(),     rows_};
   }
 
  private:

@@ -80,7 +80,8 @@ constexpr Index divide_up(Index count, Index size) { return (count + size - 1) /
 constexpr Index round_up(Index count, Index size) { return divide_up(count, size) * size; }
 
 /// Calls `body(first, count)` on consecutive blocks of `size` that cover [0, total).
-[[gnu::noinline]] inline void parallel_blocks(Index total, Index size, int threads, function_ref<void(Index, Index)> body) {
+[[gnu::noinline]] inline void parallel_blocks(Index total, Index size, int threads,
+                                              function_ref<void(Index, Index)> body) {
   parallel_for(divide_up(total, size), threads,
                [&](Index block) { body(block * size, std::min(size, total - block * size)); });
 }

@@ -92,8 +92,10 @@ void dense_tile(slice<const T*> rows, panel_view<T> panel, strided<T> out) {
     constexpr int height = 6;
     using block = accumulators<T, Bytes, height, Bytes == 64 ? 4 : 2>;
     Index r = 0;
-    for (; r + height <= rows.size(); r += height) multiply_block<height, block>(&rows[r], panel, out.from(r, 0));
-    for (; r < rows.size(); ++r) multiply_block<1, row_accumulators<T, Bytes>>(&rows[r], panel, out.from(r, 0));
+    for (; r + height <= rows.size(); r += height)
+      multiply_block<height, block>(&rows[r], panel, out.from(r, 0));
+    for (; r < rows.size(); ++r)
+      multiply_block<1, row_accumulators<T, Bytes>>(&rows[r], panel, out.from(r, 0));
   });
 }
 

@@ -20,7 +20,8 @@ struct kernel_error {
 /// How far `approximate` is from `exact` over sampled pairs of rows. It works in blocks, so memory does not
 /// grow with the rows.
 template <sample_matrix X, kernel<X> Approximate, kernel<X> Exact>
-kernel_error approximation_error(const Approximate& approximate, const Exact& exact, const X& x, const error_options& options = {}) {
+kernel_error approximation_error(const Approximate& approximate, const Exact& exact, const X& x,
+                                 const error_options& options = {}) {
   const auto data = detail::checked_samples(x);
   detail::require_range("rows", options.rows, 2, max_index);
   if (data.rows() < 2) detail::fail({"x needs two rows to make a pair, but has ", data.rows()});
@@ -37,7 +38,9 @@ kernel_error approximation_error(const Approximate& approximate, const Exact& ex
       const auto a = drawn.middle_rows(i, std::min(block, drawn.rows() - i));
       const auto b = drawn.middle_rows(j, std::min(block, drawn.rows() - j));
       const auto* other = i == j ? nullptr : &b;
-      Eigen::MatrixXd difference = (detail::gram_of<X>(approximate, a, other) - detail::gram_of<X>(exact, a, other)).template cast<double>();
+      Eigen::MatrixXd difference =
+          (detail::gram_of<X>(approximate, a, other) - detail::gram_of<X>(exact, a, other))
+              .template cast<double>();
       if (i == j) difference.triangularView<Eigen::Upper>().setZero();
       error.rms += difference.squaredNorm();
       error.largest = std::max(error.largest, difference.cwiseAbs().maxCoeff());

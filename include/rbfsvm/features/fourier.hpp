@@ -28,8 +28,8 @@ namespace detail {
 inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, const fourier_options& options) {
   const Index count = (require_range("features", options.features, 1, max_fourier_features) + 1) / 2;
   if (count * require_range("the dimension", dimension, 0, max_index) > max_frequency_values) {
-    fail({options.features, " Fourier features in ", dimension, " dimensions need more than ", max_frequency_values,
-          " numbers; use fewer features, or Nystroem features"});
+    fail({options.features, " Fourier features in ", dimension, " dimensions need more than ",
+          max_frequency_values, " numbers; use fewer features, or Nystroem features"});
   }
   // Past 1024 dimensions, independent draws are nearly orthogonal already, and the blocks shrink.
   const Index block = options.draws == frequency_draws::orthogonal
@@ -42,18 +42,20 @@ inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, cons
     std::generate_n(row, dimension, [&] { return random.normal() * std::sqrt(2 * gamma); });
   }
   // Gram-Schmidt gives Haar-distributed directions. The lengths are chi-distributed and independent of them.
-  parallel_blocks(dimension > 0 ? count : 0, block, threads_for(static_cast<double>(count * block * dimension), 0), [&](Index first, Index size) {
-    list<double> norms(size);
-    for (Index i = 0; i < size; ++i) {
-      double* row = &frequencies(first + i, 0);
-      norms[i] = inner_product(row, row, dimension);
-      for (Index k = 0; k < i; ++k) {
-        const double* earlier = &frequencies(first + k, 0);
-        add_scaled(row, -inner_product(row, earlier, dimension) / norms[k], earlier, dimension);
-      }
-      scale_by(row, std::sqrt(norms[i] / inner_product(row, row, dimension)), dimension);
-    }
-  });
+  parallel_blocks(
+      dimension > 0 ? count : 0, block, threads_for(static_cast<double>(count * block * dimension), 0),
+      [&](Index first, Index size) {
+        list<double> norms(size);
+        for (Index i = 0; i < size; ++i) {
+          double* row = &frequencies(first + i, 0);
+          norms[i] = inner_product(row, row, dimension);
+          for (Index k = 0; k < i; ++k) {
+            const double* earlier = &frequencies(first + k, 0);
+            add_scaled(row, -inner_product(row, earlier, dimension) / norms[k], earlier, dimension);
+          }
+          scale_by(row, std::sqrt(norms[i] / inner_product(row, row, dimension)), dimension);
+        }
+      });
   return frequencies;
 }
 
@@ -72,7 +74,8 @@ class fourier_kernel {
   /// The samples do not change the features. They show where float is accurate, and whether rows are sparse.
   template <sample_matrix X>
   fourier_kernel(const rbf_kernel<T>& exact, const X& x, const fourier_options& options = {})
-      : fourier_kernel(exact, options, x.cols(), detail::column_totals(detail::checked_samples(x)), x.rows()) {}
+      : fourier_kernel(exact, options, x.cols(), detail::column_totals(detail::checked_samples(x)),
+                       x.rows()) {}
 
   fourier_kernel(const rbf_kernel<T>& exact, detail::wave_parameters<T> parameters)
       : exact_(exact), waves_(std::make_shared<detail::waves<T>>(std::move(parameters), exact.gamma())) {}
@@ -99,8 +102,9 @@ class fourier_kernel {
   }
 
   [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {
-    return detail::dense_features<T>(x, features(), threads,
-                                     [&](const samples<T>& block, detail::strided<T> out) { waves_->write(block, out); });
+    return detail::dense_features<T>(
+        x, features(), threads,
+        [&](const samples<T>& block, detail::strided<T> out) { waves_->write(block, out); });
   }
 
  private:
@@ -111,7 +115,8 @@ class fourier_kernel {
           const double filled = detail::frame::fill_per_row(totals, rows, centre);
           return detail::wave_parameters<T>{
               .features = options.features,
-              .frequencies = detail::draw_frequencies(dimension, static_cast<double>(exact.gamma()), options).template cast<T>(),
+              .frequencies = detail::draw_frequencies(dimension, static_cast<double>(exact.gamma()), options)
+                                 .template cast<T>(),
               .phase = 2 * std::numbers::pi * detail::random_source(~options.seed).uniform(),
               .centre = std::move(centre),
               .dense = totals.empty() ? dimension <= 1024 : detail::frame::suits_dense(filled, dimension)};

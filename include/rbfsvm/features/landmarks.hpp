@@ -43,12 +43,14 @@ inline list<int> pivot_candidates(const list<double>& residuals, double floor, r
 /// Pivoted Cholesky, a block of pivots at a time. It stops at `rank`, or when what is left of every row is
 /// lost in the rounding of `Scalar`, so duplicates and rank deficiency are safe.
 template <class Scalar>
-partial_factor pivoted_cholesky(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index rank, random_source* random) {
+partial_factor pivoted_cholesky(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index rank,
+                                random_source* random) {
   const Index n = x.rows();
   partial_factor factor{{}, padded_matrix<double>(std::min(rank, n), n)};
   auto& [pivots, f] = factor;
   list<double> residuals = kernel_diagonal(*kernel, x);
-  const double floor = *std::max_element(residuals.begin(), residuals.end()) * (sizeof(Scalar) == 4 ? 1e-6 : 1e-12);
+  const double floor =
+      *std::max_element(residuals.begin(), residuals.end()) * (sizeof(Scalar) == 4 ? 1e-6 : 1e-12);
   const auto matrix = matrix_in_double(kernel, x, nullptr, 0);
   const auto columns = matrix->columns(indices(n), 0);
   padded_matrix<double> block(panel_width, n);
@@ -60,8 +62,10 @@ partial_factor pivoted_cholesky(const kernel_pointer<Scalar>& kernel, const samp
     for (Index k = 0; k < done; ++k) {
       for (Index c = 0; c < candidates.size(); ++c) known(c, k) = f[k][candidates[c]];
     }
-    fill(*columns, candidates, [&](Index c) { return block[c]; }, 0);
-    add_product<double>(block.view(), known.data(), f.view(), {.rows = candidates.size(), .cols = n, .depth = done, .down = done, .factor = -1}, 0);
+    fill(
+        *columns, candidates, [&](Index c) { return block[c]; }, 0);
+    add_product<double>(block.view(), known.data(), f.view(),
+                        {.rows = candidates.size(), .cols = n, .depth = done, .down = done, .factor = -1}, 0);
     const list<double> before = gather(residuals, candidates);
     for (Index c = 0; c < candidates.size() && pivots.size() < f.rows(); ++c) {
       const int pivot = candidates[c];
@@ -102,7 +106,8 @@ samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres) {
         add_scaled(&dots[r * stride], -1.0, packed.half_norms(), count);
         std::fill(&dots[r * stride + count], &dots[(r + 1) * stride], -HUGE_VAL);
         const double* line = &dots[r * stride];
-        nearest[first + r] = static_cast<int>(std::find(line, line + count - 1, largest_value(line, count)) - line);
+        nearest[first + r] =
+            static_cast<int>(std::find(line, line + count - 1, largest_value(line, count)) - line);
       }
     });
     list<list<int>> members(count);
@@ -111,11 +116,13 @@ samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres) {
     parallel_for(count, 0, [&](Index c) {
       const samples<Scalar> cluster = members[c].empty() ? centres.middle_rows(c, 1) : x.select(members[c]);
       sparse_builder<Scalar> mean;
-      for (const auto& total : column_totals(cluster)) mean.add(total.column, static_cast<Scalar>(total.sum / static_cast<double>(cluster.rows())));
+      for (const auto& total : column_totals(cluster))
+        mean.add(total.column, static_cast<Scalar>(total.sum / static_cast<double>(cluster.rows())));
       mean.end_row();
       means[c] = mean.finish(x.cols());
     });
-    centres = in_storage(samples<Scalar>(stack<sparse_matrix<Scalar>>(means, x.cols())), x.is_sparse(), x.cols());
+    centres =
+        in_storage(samples<Scalar>(stack<sparse_matrix<Scalar>>(means, x.cols())), x.is_sparse(), x.cols());
   }
   return centres;
 }

@@ -20,8 +20,8 @@ struct nystroem_options {
 inline constexpr Index max_landmarks = 32768;
 
 /// Nystroem features over any kernel: z(x) = inverse(L) k(landmarks, x), where L L' is the landmarks' Gram
-/// matrix. Landmarks that add nothing, such as duplicates, are dropped, so `features()` may be fewer than were
-/// asked for. The map is exact wherever one sample is a landmark.
+/// matrix. Landmarks that add nothing, such as duplicates, are dropped, so `features()` may be fewer than
+/// were asked for. The map is exact wherever one sample is a landmark.
 template <real T = double>
 class nystroem_kernel {
  public:
@@ -31,7 +31,8 @@ class nystroem_kernel {
   nystroem_kernel(const K& exact, const X& x, const nystroem_options& options = {})
       : nystroem_kernel(detail::erase_kernel<X>(exact), detail::checked_samples(x), options) {}
 
-  nystroem_kernel(const detail::kernel_pointer<T>& exact, const samples<T>& x, const nystroem_options& options) {
+  nystroem_kernel(const detail::kernel_pointer<T>& exact, const samples<T>& x,
+                  const nystroem_options& options) {
     if (x.rows() == 0) detail::fail({"x has no rows to take landmarks from"});
     const Index wanted = options.landmarks == landmark_choice::given ? x.rows() : options.features;
     const Index count = std::min(detail::require_range("features", wanted, 1, max_index), x.rows());
@@ -39,12 +40,16 @@ class nystroem_kernel {
     detail::random_source random(options.seed);
     const bool draws_pivots = options.landmarks == landmark_choice::pivoted_cholesky;
     // The cleverer choices look at a pool of rows, so that their cost does not grow with the data.
-    const Index pool_size = count * (draws_pivots ? 4 : options.landmarks == landmark_choice::k_means ? 16 : 1);
+    const Index pool_size = count * (draws_pivots                                    ? 4
+                                     : options.landmarks == landmark_choice::k_means ? 16
+                                                                                     : 1);
     samples<T> pool = x.select(random.choose(std::min(pool_size, x.rows()), x.rows()));
-    if (options.landmarks == landmark_choice::k_means && pool.rows() > count) pool = detail::k_means(pool, pool.middle_rows(0, count));
+    if (options.landmarks == landmark_choice::k_means && pool.rows() > count)
+      pool = detail::k_means(pool, pool.middle_rows(0, count));
     const auto factor = detail::pivoted_cholesky(exact, pool, count, draws_pivots ? &random : nullptr);
     const Index rank = factor.pivots.size();
-    if (rank == 0) detail::fail({"the kernel is not positive on any landmark, so it has no Nystroem features"});
+    if (rank == 0)
+      detail::fail({"the kernel is not positive on any landmark, so it has no Nystroem features"});
     detail::padded_matrix<double> upper(rank, rank);
     for (Index i = 0; i < rank; ++i) {
       for (Index j = i; j < rank; ++j) upper[i][j] = factor.rows[i][factor.pivots[j]];
@@ -70,16 +75,23 @@ class nystroem_kernel {
   }
 
   [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {
-    return detail::dense_features<T>(x, features(), threads,
-                                     [&](const samples<T>& block, detail::strided<T> out) { state_->write(block, out); });
+    return detail::dense_features<T>(
+        x, features(), threads,
+        [&](const samples<T>& block, detail::strided<T> out) { state_->write(block, out); });
   }
 
-  [[nodiscard]] detail::landmark_form<T> landmark_form() const { return {state_->exact, landmarks(), state_->whitening.view()}; }
+  [[nodiscard]] detail::landmark_form<T> landmark_form() const {
+    return {state_->exact, landmarks(), state_->whitening.view()};
+  }
 
  private:
   struct state {
-    state(detail::kernel_pointer<T> kernel, const samples<T>& points, const detail::padded_matrix<double>& inverse)
-        : exact(std::move(kernel)), landmarks(points), table(exact, landmarks, 0), whitening(points.rows(), points.rows()) {
+    state(detail::kernel_pointer<T> kernel, const samples<T>& points,
+          const detail::padded_matrix<double>& inverse)
+        : exact(std::move(kernel)),
+          landmarks(points),
+          table(exact, landmarks, 0),
+          whitening(points.rows(), points.rows()) {
       for (Index i = 0; i < points.rows(); ++i) {
         for (Index j = 0; j <= i; ++j) whitening[i][j] = static_cast<T>(inverse[j][i]);
       }
@@ -100,7 +112,8 @@ class nystroem_kernel {
         for (Index top = 0; top < m; top += height) {
           const Index count = std::min(height, m - top);
           for (Index r = 0; r < count; ++r) rows[r] = whitening[top + r];
-          detail::dense_tile<T>({rows, count}, {{values.data(), panel_width}, {lines.data(), top + count}}, {tile, panel_width});
+          detail::dense_tile<T>({rows, count}, {{values.data(), panel_width}, {lines.data(), top + count}},
+                                {tile, panel_width});
           detail::transpose<T>({tile, panel_width}, count, block.rows(), out.from(first, top));
         }
       }

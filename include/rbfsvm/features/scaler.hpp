@@ -22,10 +22,12 @@ struct column_scale {
 class scaler {
  public:
   /// `columns` ascend. Those below `dimension` that are not listed become 0, as do sparse columns past it.
-  scaler(Index dimension, std::vector<column_scale> columns) : dimension_(dimension), columns_(columns.begin(), columns.end()) {
+  scaler(Index dimension, std::vector<column_scale> columns)
+      : dimension_(dimension), columns_(columns.begin(), columns.end()) {
     for (Index k = 0; k < columns_.size(); ++k) {
       const column_scale& scale = columns_[k];
-      detail::require_range("a scaled column", scale.column, k > 0 ? columns_[k - 1].column + 1 : 0, dimension - 1);
+      detail::require_range("a scaled column", scale.column, k > 0 ? columns_[k - 1].column + 1 : 0,
+                            dimension - 1);
       detail::require_finite("a column's scale", scale(0) + scale(1));
       numbers_.add(scale.column);
       if (scale(0) != 0) shifted_.push_back(scale);
@@ -70,22 +72,20 @@ class scaler {
 
   template <class T>
   [[nodiscard]] samples<T> apply(const samples<T>& x) const {
-    const Index width = x.is_sparse() ? dimension_ : std::max(dimension_, x.cols());
-    auto dense = detail::large_matrix<dense_matrix<T>>(x.is_sparse() ? 0 : x.rows(), width);
-    sparse_matrix<T> sparse(x.is_sparse() ? x.rows() : 0, width);
-    if (x.is_sparse()) {
-      sparse.resizeNonZeros(detail::require_range("the number of non-zeros", x.stored() + x.rows() * shifted_.size(), 0, max_index));
+    if (!x.is_sparse()) {
+      auto dense = detail::large_matrix<dense_matrix<T>>(x.rows(), x.cols());
+      for (Index i = 0; i < x.rows(); ++i) write(x.row(i), dense.data() + i * x.cols(), nullptr);
+      return samples<T>(std::move(dense));
     }
-    int* starts = sparse.outerIndexPtr();
+    detail::sparse_builder<T> sparse;
+    sparse.reserve(x.stored());
     for (Index i = 0; i < x.rows(); ++i) {
-      if (x.is_sparse()) {
-        starts[i + 1] = starts[i] + static_cast<int>(write(x.row(i), sparse.valuePtr() + starts[i], sparse.innerIndexPtr() + starts[i]).size);
-      } else {
-        write(x.row(i), dense.data() + i * width, nullptr);
-      }
+      detail::scratch memory;
+      const auto row = apply(x.row(i), memory);
+      for (Index k = 0; k < row.size; ++k) sparse.add(row.columns[k], row.values[k]);
+      sparse.end_row();
     }
-    if (x.is_sparse()) sparse.resizeNonZeros(starts[x.rows()]);
-    return x.is_sparse() ? samples<T>(std::move(sparse)) : samples<T>(std::move(dense));
+    return sparse.finish(dimension_);
   }
 
   template <class T>
@@ -115,7 +115,8 @@ class scaler {
     Index size = 0;
     const auto add = [&](const column_scale& scale, T value) {
       const auto scaled = static_cast<T>(scale(static_cast<double>(value)));
-      if (!std::isfinite(scaled)) detail::fail({"the value ", value, " in column ", scale.column, " overflows when it is scaled"});
+      if (!std::isfinite(scaled))
+        detail::fail({"the value ", value, " in column ", scale.column, " overflows when it is scaled"});
       if (row.sparse) columns[size] = scale.column;
       values[row.sparse ? size++ : scale.column] = scaled;
     };

@@ -20,7 +20,8 @@ namespace detail {
 /// Doubles the size until the error is met, then bisects. A random map's error does not fall at every step,
 /// so the result is a size that meets the target where the size before it does not.
 template <class Make, class Measure>
-auto smallest_map(std::string_view name, const error_target& target, Index most, const Make& make, const Measure& measure) {
+auto smallest_map(std::string_view name, const error_target& target, Index most, const Make& make,
+                  const Measure& measure) {
   require_positive("rms", target.rms);
   require_range("max_features", target.max_features, 1, max_index);
   Index failing = 0;
@@ -30,9 +31,13 @@ auto smallest_map(std::string_view name, const error_target& target, Index most,
   for (double error = measure(best); error > target.rms; error = measure(best)) {
     if (size >= most) {
       // Errors fall as a power of the size, and at least as its root.
-      const double power = failing > 0 ? std::max(0.5, std::log(earlier / error) / std::log(static_cast<double>(size) / static_cast<double>(failing))) : 0.5;
-      fail({"an RMS error of ", target.rms, " would take about ", std::ceil(static_cast<double>(size) * std::pow(error / target.rms, 1 / power)), " ",
-            name, " features; ", size, " reach ", error, ". Raise max_features or the error"});
+      const double power =
+          failing > 0 ? std::max(0.5, std::log(earlier / error) /
+                                          std::log(static_cast<double>(size) / static_cast<double>(failing)))
+                      : 0.5;
+      fail({"an RMS error of ", target.rms, " would take about ",
+            std::ceil(static_cast<double>(size) * std::pow(error / target.rms, 1 / power)), " ", name,
+            " features; ", size, " reach ", error, ". Raise max_features or the error"});
     }
     earlier = error;
     failing = std::exchange(size, std::min(2 * size, most));
@@ -66,11 +71,12 @@ taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const e
     error = approximation_error(map, exact, data, {.seed = target.seed}).rms;
     if (error > target.rms) continue;
     if (map.features() <= target.max_features) return map;
-    detail::fail({"an RMS error of ", target.rms, " would take Taylor degree ", degree, ", with ", detail::monomial_count(data.cols(), degree),
+    detail::fail({"an RMS error of ", target.rms, " would take Taylor degree ", degree, ", with ",
+                  detail::monomial_count(data.cols(), degree),
                   " features. Raise max_features or the error, or use Fourier or Nystroem features"});
   }
-  detail::fail({"an RMS error of ", target.rms, " would take a Taylor degree above ", max_degree, ", which reaches ", error,
-                ". Use Fourier or Nystroem features"});
+  detail::fail({"an RMS error of ", target.rms, " would take a Taylor degree above ", max_degree,
+                ", which reaches ", error, ". Use Fourier or Nystroem features"});
 }
 
 template <real T, sample_matrix X>
@@ -78,12 +84,15 @@ fourier_kernel<T> smallest_fourier(const rbf_kernel<T>& exact, const X& x, const
   const auto data = detail::checked_samples(x);
   return detail::smallest_map(
       "Fourier", target, target.max_features,
-      [&](Index features) { return fourier_kernel<T>(exact, data, {.features = features, .seed = target.seed}); },
+      [&](Index features) {
+        return fourier_kernel<T>(exact, data, {.features = features, .seed = target.seed});
+      },
       [&](const auto& map) { return approximation_error(map, exact, data, {.seed = target.seed}).rms; });
 }
 
 template <sample_matrix X, kernel<X> K>
-nystroem_kernel<typename X::Scalar> smallest_nystroem(const K& exact, const X& x, const error_target& target = {}) {
+nystroem_kernel<typename X::Scalar> smallest_nystroem(const K& exact, const X& x,
+                                                      const error_target& target = {}) {
   return detail::smallest_map(
       "Nystroem", target, std::min<Index>(target.max_features, x.rows()),
       [&](Index features) { return nystroem_kernel(exact, x, {.features = features, .seed = target.seed}); },

@@ -29,7 +29,8 @@ class taylor_kernel {
   template <sample_matrix X>
   taylor_kernel(const rbf_kernel<T>& exact, const X& x, const taylor_options& options = {})
       : taylor_kernel(exact, x.cols(), options.degree,
-                      options.centre.size() > 0 ? given_centre(options.centre, x.cols()) : centre_from(detail::checked_samples(x))) {}
+                      options.centre.size() > 0 ? given_centre(options.centre, x.cols())
+                                                : centre_from(detail::checked_samples(x))) {}
 
   taylor_kernel(const rbf_kernel<T>& exact, Index dimension, int degree, detail::origin centre)
       : exact_(exact),
@@ -45,7 +46,8 @@ class taylor_kernel {
 
   [[nodiscard]] Eigen::SparseVector<double> centre() const {
     Eigen::SparseVector<double> result(dimension_);
-    for (Index c = 0; c < centre_->columns.size(); ++c) result.insertBack(centre_->columns[c]) = centre_->values[c];
+    for (Index c = 0; c < centre_->columns.size(); ++c)
+      result.insertBack(centre_->columns[c]) = centre_->values[c];
     return result;
   }
 
@@ -96,7 +98,22 @@ class taylor_kernel {
   /// The features in whichever storage is smaller.
   [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {
     check_feature_count();
-    return detail::gaussian_monomials(x, *centre_, scale_, dimension_, degree_, threads);
+    return detail::all_monomials(x, monomials(), threads);
+  }
+
+  /// out[i] += (the features of row i) . w
+  void multiply_features(const samples<T>& x, const double* w, double* out) const {
+    auto expansion = monomials();
+    for (Index i = 0; i < x.rows(); ++i) {
+      expansion.set_row(x.row(i));
+      double sum = 0;
+      expansion.for_each_run([&](const detail::monomial_run& run) {
+        double part = 0;
+        for (int k = 0; k < run.count; ++k) part += run.values[k] * w[run.numbers[k] + run.shift];
+        sum += run.factor * part;
+      });
+      out[i] += sum;
+    }
   }
 
   struct form {
@@ -140,7 +157,8 @@ class taylor_kernel {
   /// count in the lengths alone.
   template <class A, class B>
   [[nodiscard]] pair_sums measure(const A& a, const B& b) const {
-    if constexpr (sample_matrix<A>) detail::check_width(detail::sparse_eigen<A>, a.size(), dimension_, "the sample");
+    if constexpr (sample_matrix<A>)
+      detail::check_width(detail::sparse_eigen<A>, a.size(), dimension_, "the sample");
     pair_sums sums;
     const auto add = [&](Index column, double left, double right) {
       if (column < dimension_) sums.product += left * scale_ * right * scale_;
@@ -163,15 +181,22 @@ class taylor_kernel {
     return sums;
   }
 
-  void check_feature_count() const {
-    if (features() <= max_index) return;
-    detail::fail({"Taylor degree ", degree_, " in ", dimension_, " dimensions has ", detail::monomial_count(dimension_, degree_),
-                  " features, more than the ", max_index,
-                  " that transform can make; use a lower degree, the closed form (gram and training), or Fourier or "
-                  "Nystroem features"});
+  [[nodiscard]] detail::gaussian_monomials monomials() const {
+    return {*centre_, scale_, dimension_, degree_};
   }
 
-  static detail::origin centre_from(const samples<T>& x) { return detail::centre_of(detail::column_totals(x), x.rows()); }
+  void check_feature_count() const {
+    if (features() <= max_index) return;
+    detail::fail(
+        {"Taylor degree ", degree_, " in ", dimension_, " dimensions has ",
+         detail::monomial_count(dimension_, degree_), " features, more than the ", max_index,
+         " that transform can make; use a lower degree, the closed form (gram and training), or Fourier or "
+         "Nystroem features"});
+  }
+
+  static detail::origin centre_from(const samples<T>& x) {
+    return detail::centre_of(detail::column_totals(x), x.rows());
+  }
 
   static detail::origin given_centre(const Eigen::VectorXd& point, Index dimension) {
     if (point.size() > 0) detail::check_width(false, point.size(), dimension, "centre");

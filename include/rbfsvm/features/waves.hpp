@@ -40,7 +40,9 @@ class waves {
       const point_set<float> points(frame_, x, 1);
       // At gamma |x - centre|^2 = 50 an angle is about 10, and float rounds it by a few millionths.
       const double limit = 25 / (gamma_ * std::numbers::pi * std::numbers::pi);
-      const auto is_near = [&](int i) { return static_cast<double>(points.half_norm(i)) <= std::min(limit, 1e29); };
+      const auto is_near = [&](int i) {
+        return static_cast<double>(points.half_norm(i)) <= std::min(limit, 1e29);
+      };
       list<int> near = far;
       std::erase_if(near, std::not_fn(is_near));
       std::erase_if(far, is_near);
@@ -64,7 +66,8 @@ class waves {
     const auto& w = parameters_.frequencies;
     const samples<Scalar> rows(dense_view<Scalar>(w.data(), w.rows(), w.cols()));
     const frame plain(dimension(), parameters_.dense, {}, 1);
-    packed<T> result{{plain, point_set<T>(plain, rows, 1), indices(w.rows()), 1}, list<T>(round_up(w.rows(), panel_width))};
+    packed<T> result{{plain, point_set<T>(plain, rows, 1), indices(w.rows()), 1},
+                     list<T>(round_up(w.rows(), panel_width))};
     for (Index j = 0; j < w.rows(); ++j) {
       const double phase = 2 * j + 1 == parameters_.features ? parameters_.phase : 0;
       const double angle = dot(rows.row(j), parameters_.centre.row()) + phase;
@@ -74,7 +77,8 @@ class waves {
   }
 
   template <class T>
-  void write_rows(const packed<T>& w, const point_set<T>& points, slice<int> chosen, strided<Scalar> out) const {
+  void write_rows(const packed<T>& w, const point_set<T>& points, slice<int> chosen,
+                  strided<Scalar> out) const {
     const Index pairs = parameters_.features / 2;
     constexpr Index height = tile_height;
     alignas(64) T cosines[height * panel_width];
@@ -126,8 +130,11 @@ class waves {
     for (Index i = 0; i < x.rows(); ++i) {
       const auto row = x.row(i);
       double extra = 0;
-      for (Index k = row.size - 1; k >= 0 && row.column(k) >= dimension(); --k) extra += std::pow(row.values[k], 2);
-      if (extra > 0) Eigen::Map<Eigen::RowVectorX<Scalar>>(out[i], parameters_.features) *= static_cast<Scalar>(std::exp(-gamma_ * extra));
+      for (Index k = row.size - 1; k >= 0 && row.column(k) >= dimension(); --k)
+        extra += std::pow(row.values[k], 2);
+      if (extra > 0)
+        Eigen::Map<Eigen::RowVectorX<Scalar>>(out[i], parameters_.features) *=
+            static_cast<Scalar>(std::exp(-gamma_ * extra));
     }
   }
 

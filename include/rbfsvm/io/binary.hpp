@@ -29,7 +29,8 @@ class byte_writer {
 
   template <class T>
   void items(const T* values, Index count) {
-    if (count > 0) bytes.append(reinterpret_cast<const char*>(values), static_cast<std::size_t>(count) * sizeof(T));
+    if (count > 0)
+      bytes.append(reinterpret_cast<const char*>(values), static_cast<std::size_t>(count) * sizeof(T));
   }
   void whole(std::int64_t value) { items(&value, 1); }
   void number(double value) { items(&value, 1); }
@@ -62,7 +63,9 @@ class byte_reader {
     return values;
   }
 
-  Index whole(std::string_view name, Index least, Index most) { return require_range(name, items<std::int64_t>(1)[0], least, most); }
+  Index whole(std::string_view name, Index least, Index most) {
+    return require_range(name, items<std::int64_t>(1)[0], least, most);
+  }
   bool flag(std::string_view name) { return whole(name, 0, 1) == 1; }
   double number() { return items<double>(1)[0]; }
 

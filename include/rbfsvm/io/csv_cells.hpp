@@ -7,15 +7,17 @@
 namespace rbfsvm::detail {
 
 /// Takes one record off `text`, as trimmed cells without their outer quotes and without empty cells at the
-/// end. Returns the lines that it took, or 0 if a quote is not closed properly. A space as the separator stands
-/// for any run of blanks.
+/// end. Returns the lines that it took, or 0 if a quote is not closed properly. A space as the separator
+/// stands for any run of blanks.
 inline Index take_record(std::string_view& text, char separator, list<std::string_view>& cells) {
   cells.clear();
   Index lines = 1;
   const char* next = text.data();
   const char* last = next + text.size();
   const auto is_padding = [&](char c) { return is_blank(c) && (c != separator || c == ' '); };
-  const auto ends_cell = [&](char c) { return c == separator || c == '\n' || (separator == ' ' && c == '\t'); };
+  const auto ends_cell = [&](char c) {
+    return c == separator || c == '\n' || (separator == ' ' && c == '\t');
+  };
   for (bool more = true; more;) {
     next = std::find_if_not(next, last, is_padding);
     const char* start = next;
@@ -51,17 +53,18 @@ std::optional<T> cell_number(std::string_view cell, char decimal_mark) {
 
 /// A number under either decimal mark.
 inline std::optional<double> any_number(std::string_view cell) {
-  return cell_number(cell, cell.find(',') == std::string_view::npos ? '.' : ',');
+  if (const auto number = to_number(cell)) return number;
+  return cell.size() < 40 && cell.find(',') != std::string_view::npos ? cell_number(cell, ',') : std::nullopt;
 }
 
 struct csv_record {
   list<std::string_view> cells;
   Index line = 0;
   std::string_view rest;  ///< the text from this record on
+  Index numbers = 0;      ///< of the cells
 
-  [[nodiscard]] std::string_view operator[](Index column) const { return column < cells.size() ? cells[column] : ""; }
-  [[nodiscard]] Index numbers() const {
-    return std::count_if(cells.begin(), cells.end(), [](std::string_view cell) { return any_number(cell).has_value(); });
+  [[nodiscard]] std::string_view operator[](Index column) const {
+    return column < cells.size() ? cells[column] : "";
   }
 };
 
@@ -73,6 +76,8 @@ inline list<csv_record> first_records(std::string_view text, Index line, char se
     const Index lines = take_record(text, separator, record.cells);
     if (lines == 0) record.cells = {take_line(text)};
     line += std::max<Index>(lines, 1);
+    for (const std::string_view cell : record.cells)
+      record.numbers += static_cast<Index>(any_number(cell).has_value());
     if (!record.cells.empty()) records.push_back(std::move(record));
   }
   return records;

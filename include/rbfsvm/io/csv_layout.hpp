@@ -10,7 +10,8 @@
 
 namespace rbfsvm {
 
-/// A column by its name in the header, in any letter case, or by its position: from 0, or from -1 for the last.
+/// A column by its name in the header, in any letter case, or by its position: from 0, or from -1 for the
+/// last.
 using csv_column = std::variant<std::monostate, Index, std::string>;
 
 struct csv_options {
@@ -44,17 +45,19 @@ class csv_layout {
   std::optional<Index> label;
   text_block body;  ///< the first block, from its first row of data on
 
-  csv_layout(const text_block& first, std::string_view file, const csv_options& options) : place_{file, first.first_line} {
+  csv_layout(const text_block& first, std::string_view file, const csv_options& options)
+      : place_{file, first.first_line} {
     std::string_view text = first.text;
     separator = options.separator;
-    if (std::string_view rest = text; lower_case(text.substr(0, 4)) == "sep=" && text.size() > 4) {  // Excel's hint
+    if (std::string_view rest = text;
+        lower_case(text.substr(0, 4)) == "sep=" && text.size() > 4) {  // Excel's hint
       separator = separator == 0 ? text[4] : separator;
       take_line(rest);
       text = rest;
       ++place_.line;
     }
     if (separator == 0) separator = find_separator(text);
-    rows_ = first_records(text, place_.line, separator, 1000);
+    rows_ = first_records(text, place_.line, separator, 200);
     if (rows_.empty()) fail<file_error>({file, " has no rows of data"});
     find_columns();
     skip_to_data(options.header);
@@ -67,11 +70,17 @@ class csv_layout {
 
   /// Such as: column 3 ('age').
   [[nodiscard]] std::string describe(Index column) const {
-    return sentence({"column ", column + 1, column < std::ssize(names) ? " (" + quote(name(column)) + ")" : ""});
+    return sentence(
+        {"column ", column + 1, column < std::ssize(names) ? " (" + quote(name(column)) + ")" : ""});
   }
-  [[nodiscard]] const std::string& name(Index column) const { return names[static_cast<std::size_t>(column)]; }
+  [[nodiscard]] const std::string& name(Index column) const {
+    return names[static_cast<std::size_t>(column)];
+  }
 
-  [[nodiscard]] std::vector<std::string> feature_names() const { return names.empty() ? names : gather(slice<std::string>(names), list<int>(features.begin(), features.end())); }
+  [[nodiscard]] std::vector<std::string> feature_names() const {
+    return names.empty() ? names
+                         : gather(slice<std::string>(names), list<int>(features.begin(), features.end()));
+  }
 
  private:
   /// The separator under which the most rows are mostly numbers. The comma comes late, because it is also a
@@ -81,8 +90,8 @@ class csv_layout {
     std::pair<Index, Index> most{0, 0};
     for (const char candidate : {'\t', ';', '|', ',', ' '}) {
       std::pair<Index, Index> score{0, 0};
-      for (const csv_record& row : first_records(text, 1, candidate, 50)) {
-        const Index numbers = row.cells.size() > 1 ? row.numbers() : 0;
+      for (const csv_record& row : first_records(text, 1, candidate, 30)) {
+        const Index numbers = row.cells.size() > 1 ? row.numbers : 0;
         score.first += static_cast<Index>(numbers > 0 && numbers + 1 >= row.cells.size());
         score.second += static_cast<Index>(numbers > 0);
       }
@@ -97,11 +106,11 @@ class csv_layout {
   /// The commonest width, and which columns hold numbers.
   void find_columns() {
     std::map<Index, Index> counts;
-    for (const csv_record& row : rows_) counts[row.cells.size()] += row.numbers() > 0 ? 1000 : 1;
+    for (const csv_record& row : rows_) counts[row.cells.size()] += row.numbers > 0 ? 1000 : 1;
     for (const auto& [cells, count] : counts) width = width == 0 || count >= counts[width] ? cells : width;
     list<Index> votes(width);
     for (const csv_record& row : rows_) {
-      if (row.cells.size() != width || row.numbers() == 0) continue;
+      if (row.cells.size() != width || row.numbers == 0) continue;
       for (Index j = 0; j < width; ++j) votes[j] += any_number(row[j]) ? 1 : means_missing(row[j]) ? 0 : -1;
     }
     for (const Index vote : votes) numeric_.push_back(static_cast<char>(vote >= 0));
@@ -131,9 +140,13 @@ class csv_layout {
       for (Index j = 0; j < width; ++j) numbers += static_cast<Index>(numeric_[j] != 0 && any_number(row[j]));
       return row.cells.size() >= width && 2 * numbers > std::count(numeric_.begin(), numeric_.end(), 1);
     };
-    const auto is_title = [&](const csv_record& row) { return row[0].starts_with('#') || (row.numbers() == 0 && row.cells.size() < width); };
+    const auto is_title = [&](const csv_record& row) {
+      return row[0].starts_with('#') || (row.numbers == 0 && row.cells.size() < width);
+    };
     Index start = 0;
-    while (start < rows_.size() && is_title(rows_[start]) && !is_data(rows_[start]) && !looks_like_header(rows_[start])) ++start;
+    while (start < rows_.size() && is_title(rows_[start]) && !is_data(rows_[start]) &&
+           !looks_like_header(rows_[start]))
+      ++start;
     Index names_row = -1;
     for (Index i = start; i < rows_.size() && header.value_or(true); ++i) {
       if (looks_like_header(rows_[i])) names_row = i;
@@ -158,9 +171,12 @@ class csv_layout {
   void refuse_numbered_header(Index start) const {
     bool numbered = width > 2 && start + 1 < rows_.size();
     for (Index j = 0; j < width && numbered; ++j) {
-      numbered = rows_[start][j] == std::to_string(j) && (j > 1 || rows_[start + 1][j].find_first_of(".,") != std::string_view::npos);
+      numbered = rows_[start][j] == std::to_string(j) &&
+                 (j > 1 || rows_[start + 1][j].find_first_of(".,") != std::string_view::npos);
     }
-    if (numbered) file_place{place_.file, rows_[start].line}.fail({"0, 1, 2, ... may be a header or data; set the option header (--header or --no-header)"});
+    if (numbered)
+      file_place{place_.file, rows_[start].line}.fail(
+          {"0, 1, 2, ... may be a header or data; set the option header (--header or --no-header)"});
   }
 
   [[nodiscard]] std::optional<Index> column_named(std::string_view wanted) const {
@@ -180,19 +196,24 @@ class csv_layout {
     for (const std::string& wanted : by_name ? options.feature_names : std::vector<std::string>()) {
       auto column = std::find_if(others.begin(), others.end(), [&](Index j) { return name(j) == wanted; });
       if (column == others.end()) column = std::find(others.begin(), others.end(), column_named(wanted));
-      if (column == others.end()) fail<file_error>({place_.file, " has no column named ", quote(wanted), ", which the training file had"});
+      if (column == others.end())
+        fail<file_error>(
+            {place_.file, " has no column named ", quote(wanted), ", which the training file had"});
       features.push_back(*column);
       others.erase(column);
     }
-    const bool unlabelled = options.labels == label_kind::none || others.size() == (by_name ? 0 : options.features);
+    const bool unlabelled =
+        options.labels == label_kind::none || others.size() == (by_name ? 0 : options.features);
     if (!unlabelled) label = find_label(options, others);
     if (!by_name) {
       features = others;
       std::erase(features, label);
     }
-    if (features.empty()) place_.fail({"there is only one column, so no features beside the label; check the separator"});
+    if (features.empty())
+      place_.fail({"there is only one column, so no features beside the label; check the separator"});
     if (options.features > 0 && features.size() != options.features) {
-      place_.fail({"there are ", features.size(), " feature columns, but ", options.features, " are expected"});
+      place_.fail(
+          {"there are ", features.size(), " feature columns, but ", options.features, " are expected"});
     }
   }
 
@@ -210,12 +231,15 @@ class csv_layout {
   [[nodiscard]] Index find_label(const csv_options& options, const list<Index>& columns) const {
     constexpr std::string_view remedy = "; name the label's with the option label_column (--label-column)";
     if (const auto* position = std::get_if<Index>(&options.label_column)) {
-      if (*position < -width || *position >= width) place_.fail({"the label's column is past the last of the ", width, " columns"});
+      if (*position < -width || *position >= width)
+        place_.fail({"the label's column is past the last of the ", width, " columns"});
       return (*position + width) % width;
     }
     if (const auto* wanted = std::get_if<std::string>(&options.label_column)) {
       const auto column = column_named(*wanted);
-      if (!column) fail<file_error>({place_.file, " has no column named ", quote(*wanted), names.empty() ? ", and no header" : ""});
+      if (!column)
+        fail<file_error>(
+            {place_.file, " has no column named ", quote(*wanted), names.empty() ? ", and no header" : ""});
       return *column;
     }
     const auto where = [&](const auto& holds) {
@@ -227,17 +251,22 @@ class csv_layout {
     if (found.empty()) found = where([&](Index j) { return numeric_[j] == 0; });
     if (found.empty()) found = where([&](Index j) { return column_named("y") == j && !column_named("x"); });
     if (found.empty()) found = where([&](Index j) { return options.usual_label_column == j; });
-    const bool last_will_do = options.labels == label_kind::numbers || columns.size() == 1 || looks_like_classes(columns.back());
+    const bool last_will_do =
+        options.labels == label_kind::numbers || columns.size() == 1 || looks_like_classes(columns.back());
     if (found.empty() && !last_will_do) {
       found = where([&](Index j) { return looks_like_classes(j) && varies(j); });
       if (found.size() == 1 && options.labels == label_kind::automatic) found.push_back(columns.back());
     }
-    if (found.size() > 1) place_.fail({describe(found[0]), " and ", describe(found[1]), " could each be the label, and features must be numbers", remedy});
+    if (found.size() > 1)
+      place_.fail({describe(found[0]), " and ", describe(found[1]),
+                   " could each be the label, and features must be numbers", remedy});
     return found.empty() ? columns.back() : found[0];
   }
 
   [[nodiscard]] bool varies(Index column) const {
-    return rows_.size() > 3 && std::any_of(rows_.begin(), rows_.end(), [&](const csv_record& row) { return row[column] != rows_[0][column]; });
+    return rows_.size() > 3 && std::any_of(rows_.begin(), rows_.end(), [&](const csv_record& row) {
+             return row[column] != rows_[0][column];
+           });
   }
 
   /// 1,234 is a thousand and more to some, and one and a bit to others. Only other cells can tell.
@@ -256,8 +285,10 @@ class csv_layout {
       }
     }
     if (doubtful == nullptr) return '.';
-    file_place{place_.file, doubtful->line}.fail({describe(doubtful_column), " holds ", quote((*doubtful)[doubtful_column]),
-        ", whose comma may mark decimals or thousands; set the option decimal_mark (--decimal-comma), or remove thousands separators"});
+    file_place{place_.file, doubtful->line}.fail(
+        {describe(doubtful_column), " holds ", quote((*doubtful)[doubtful_column]),
+         ", whose comma may mark decimals or thousands; set the option decimal_mark (--decimal-comma), or "
+         "remove thousands separators"});
   }
 
   file_place place_;

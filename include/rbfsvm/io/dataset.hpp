@@ -60,7 +60,8 @@ inline std::string unescape(std::string_view text) {
 class label_book {
  public:
   /// `known` names keep their numbers.
-  label_book(label_kind kind, const std::vector<std::string>& known) : kind_(kind), known_(std::ssize(known)) {
+  label_book(label_kind kind, const std::vector<std::string>& known)
+      : kind_(kind), known_(std::ssize(known)) {
     for (const std::string& name : known) add(name);
   }
 
@@ -77,7 +78,8 @@ class label_book {
     if (names_.empty()) return;
     std::sort(names_.begin() + known_, names_.end());
     list<double> renumbered(std::ssize(names_));
-    for (std::size_t k = 0; k < names_.size(); ++k) renumbered[std::exchange(numbers_.at(names_[k]), static_cast<int>(k))] = static_cast<double>(k);
+    for (std::size_t k = 0; k < names_.size(); ++k)
+      renumbered[std::exchange(numbers_.at(names_[k]), static_cast<int>(k))] = static_cast<double>(k);
     for (double& label : y) label = renumbered[static_cast<Index>(label)];
   }
 
@@ -100,14 +102,22 @@ class label_book {
     const std::string name = unescape(label);
     if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
     const auto similar = folded_.find(lower_case(name));
-    if (similar != folded_.end() && similar->second < known_ && kind_ != label_kind::text) return similar->second;
+    if (similar != folded_.end() && similar->second < known_ && kind_ != label_kind::text)
+      return similar->second;
     if (kind_ == label_kind::text || known_ > 0) return add(name);
-    constexpr std::string_view remedy = "; correct it, or take the labels as they stand with labels = label_kind::text (--text-labels)";
+    constexpr std::string_view remedy =
+        "; correct it, or take the labels as they stand with labels = label_kind::text (--text-labels)";
     if (kind_ == label_kind::numbers) place.fail({"the label ", quote(label), " is not a finite number"});
     if (means_missing(label)) place.fail({"the label ", quote(label), " stands for a missing value", remedy});
-    if (value || any_numbers_) place.fail({"the label ", quote(label), value ? " is a number, but earlier ones are text" : " is not a number, but earlier ones are", remedy});
+    if (value || any_numbers_)
+      place.fail(
+          {"the label ", quote(label),
+           value ? " is a number, but earlier ones are text" : " is not a number, but earlier ones are",
+           remedy});
     if (similar != folded_.end()) {
-      place.fail({"the labels ", quote(label), " and ", quote(names_[static_cast<std::size_t>(similar->second)]), " differ only in letter case", remedy});
+      place.fail({"the labels ", quote(label), " and ",
+                  quote(names_[static_cast<std::size_t>(similar->second)]), " differ only in letter case",
+                  remedy});
     }
     return add(name);
   }
@@ -130,7 +140,8 @@ dataset<Matrix> collect(std::string_view name, label_book& book, Index cols, con
     parts.push_back(x);
     labels.insert(labels.end(), y.begin(), y.end());
   });
-  dataset<Matrix> data{stack<Matrix>(parts, cols), Eigen::Map<Eigen::VectorXd>(labels.data(), labels.size()), {}, {}, {}};
+  dataset<Matrix> data{
+      stack<Matrix>(parts, cols), Eigen::Map<Eigen::VectorXd>(labels.data(), labels.size()), {}, {}, {}};
   if (data.x.rows() == 0) fail<file_error>({name, " has no rows of data"});
   book.sort(data.y);
   data.label_names = book.names();

@@ -22,14 +22,18 @@ template <class Matrix, class Options, class Read>
 file_source<Matrix> open_source(const std::filesystem::path& path, const Options& options, const Read& read) {
   using T = typename Matrix::Scalar;
   open_for_reading(path);
-  if (!std::filesystem::is_regular_file(path)) fail<file_error>({path.string(), " cannot be read twice; save it to a file first"});
+  if (!std::filesystem::is_regular_file(path))
+    fail<file_error>({path.string(), " cannot be read twice; save it to a file first"});
   const auto book = std::make_shared<label_book>(options.labels, options.label_names);
-  const auto pass = [path = std::filesystem::absolute(path), written = std::filesystem::last_write_time(path), read, book](const typename row_source<Matrix>::sink& add) {
+  const auto pass = [path = std::filesystem::absolute(path), written = std::filesystem::last_write_time(path),
+                     read, book](const typename row_source<Matrix>::sink& add) {
     std::ifstream in = open_for_reading(path);
     read(in, *book, [&](const samples<T>& x, const list<double>& y) {
-      add(x, y.empty() ? Eigen::VectorXd::Zero(x.rows()).eval() : Eigen::Map<const Eigen::VectorXd>(y.data(), y.size()).eval());
+      add(x, y.empty() ? Eigen::VectorXd::Zero(x.rows()).eval()
+                       : Eigen::Map<const Eigen::VectorXd>(y.data(), y.size()).eval());
     });
-    if (std::filesystem::last_write_time(path) != written) fail<file_error>({path.string(), " has changed since it was opened"});
+    if (std::filesystem::last_write_time(path) != written)
+      fail<file_error>({path.string(), " has changed since it was opened"});
   };
   file_source<Matrix> source{row_source<Matrix>(pass)};
   if (source.rows.rows() == 0) fail<file_error>({path.string(), " has no rows of data"});
@@ -45,18 +49,25 @@ file_source<Matrix> open_source(const std::filesystem::path& path, const Options
 
 /// Opens a LIBSVM file without loading it. Each pass of training reads it again.
 template <real T = double>
-file_source<sparse_matrix<T>> open_libsvm(const std::filesystem::path& path, const libsvm_options& options = {}) {
-  return detail::open_source<sparse_matrix<T>>(path, options, [name = path.string(), options](std::istream& in, detail::label_book& book, detail::block_visitor<T> use) {
-    detail::read_libsvm_blocks<T>(in, name, options.zero_based, book, use);
-  });
+file_source<sparse_matrix<T>> open_libsvm(const std::filesystem::path& path,
+                                          const libsvm_options& options = {}) {
+  return detail::open_source<sparse_matrix<T>>(
+      path, options,
+      [name = path.string(), options](std::istream& in, detail::label_book& book,
+                                      detail::block_visitor<T> use) {
+        detail::read_libsvm_blocks<T>(in, name, options.zero_based, book, use);
+      });
 }
 
 /// Opens a CSV file without loading it.
 template <real T = double>
 file_source<dense_matrix<T>> open_csv(const std::filesystem::path& path, const csv_options& options = {}) {
-  auto source = detail::open_source<dense_matrix<T>>(path, options, [name = path.string(), options](std::istream& in, detail::label_book& book, detail::block_visitor<T> use) {
-    detail::read_csv_blocks<T>(in, name, options, book, use);
-  });
+  auto source = detail::open_source<dense_matrix<T>>(
+      path, options,
+      [name = path.string(), options](std::istream& in, detail::label_book& book,
+                                      detail::block_visitor<T> use) {
+        detail::read_csv_blocks<T>(in, name, options, book, use);
+      });
   std::ifstream in = detail::open_for_reading(path);
   detail::line_blocks blocks(in, path.string(), true);
   const detail::csv_layout layout = detail::read_layout(blocks, options);

@@ -18,7 +18,8 @@
 namespace rbfsvm {
 namespace detail {
 
-[[noreturn]] inline void fail_on_file(std::string_view doing, const std::filesystem::path& path, int code = errno) {
+[[noreturn]] inline void fail_on_file(std::string_view doing, const std::filesystem::path& path,
+                                      int code = errno) {
   fail<file_error>({"cannot ", doing, " ", path.string(), ": ", std::generic_category().message(code)});
 }
 
@@ -48,7 +49,8 @@ inline std::string read_all(std::istream& in, std::string_view name) {
 }
 
 inline void write_all(std::ostream& out, std::string_view bytes) {
-  if (!out.write(bytes.data(), std::ssize(bytes)).flush()) fail<file_error>({"cannot write the model to the stream"});
+  if (!out.write(bytes.data(), std::ssize(bytes)).flush())
+    fail<file_error>({"cannot write the model to the stream"});
 }
 
 }  // namespace detail
@@ -65,7 +67,8 @@ class atomic_file {
     if (!fs::exists(old) || fs::is_regular_file(old)) {
       temporary_ = path_.parent_path() / (".rbfsvm-" + std::to_string(std::random_device()()) + ".partial");
     }
-    file_ = temporary_.empty() ? std::fopen(path.string().c_str(), "wb") : std::fopen(temporary_.string().c_str(), "wbx");
+    file_ = temporary_.empty() ? std::fopen(path.string().c_str(), "wb")
+                               : std::fopen(temporary_.string().c_str(), "wbx");
     if (file_ == nullptr) detail::fail_on_file("write", path);
     if (fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions(), ignored);
   }
@@ -83,7 +86,8 @@ class atomic_file {
   [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
 
   void write(std::string_view bytes) {
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) detail::fail_on_file("write", path_);
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size())
+      detail::fail_on_file("write", path_);
   }
 
   void commit() {

@@ -25,10 +25,13 @@ namespace detail {
 /// The column of an index.
 inline int column_of(long long index, bool zero_based, const file_place& place) {
   if (index == 0 && !zero_based) {
-    fail<zero_index_error>({place.file, ", line ", place.line, ": there is an index 0, but indices start at 1 unless the option zero_based is set"});
+    fail<zero_index_error>(
+        {place.file, ", line ", place.line,
+         ": there is an index 0, but indices start at 1 unless the option zero_based is set"});
   }
   const long long column = index - (zero_based || index < 0 ? 0 : 1);
-  if (column < 0 || column >= max_index) place.fail({"the index ", index, " is outside the range from 1 to ", max_index});
+  if (column < 0 || column >= max_index)
+    place.fail({"the index ", index, " is outside the range from 1 to ", max_index});
   return static_cast<int>(column);
 }
 
@@ -71,15 +74,19 @@ class item_reader {
   [[noreturn]] static void reject(std::string_view rest, const file_place& place) {
     const std::string_view item = take_word(rest);
     const std::size_t colon = item.find(':');
-    if (colon == std::string_view::npos) place.fail({quote(item), " is not index:value; the line is cut short, or this is not a LIBSVM file"});
-    if (!to_number<long long>(item.substr(0, colon))) place.fail({"the index in ", quote(item), " is not a whole number up to ", max_index});
+    if (colon == std::string_view::npos)
+      place.fail({quote(item), " is not index:value; the line is cut short, or this is not a LIBSVM file"});
+    if (!to_number<long long>(item.substr(0, colon)))
+      place.fail({"the index in ", quote(item), " is not a whole number up to ", max_index});
     if (colon + 1 == item.size()) place.fail({quote(item), " has no value; the line may be cut short"});
-    place.fail({"the value in ", quote(item), " is not a finite number that ", sizeof(T) == 4 ? "float" : "double", " can hold"});
+    place.fail({"the value in ", quote(item), " is not a finite number that ",
+                sizeof(T) == 4 ? "float" : "double", " can hold"});
   }
 
   void sort_items(const file_place& place) {
     std::sort(items_.begin(), items_.end(), [](const auto& a, const auto& b) { return a.key < b.key; });
-    const auto twin = std::adjacent_find(items_.begin(), items_.end(), [](const auto& a, const auto& b) { return a.key == b.key; });
+    const auto twin = std::adjacent_find(items_.begin(), items_.end(),
+                                         [](const auto& a, const auto& b) { return a.key == b.key; });
     if (twin != items_.end()) place.fail({"the index ", twin->key + (zero_based_ ? 0 : 1), " is repeated"});
   }
 
@@ -100,9 +107,11 @@ parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, boo
     line = line.substr(0, line.find('#'));
     const std::string_view label = take_word(line);
     if (label.empty()) continue;
-    if (label.find(':') != std::string_view::npos) place.fail({"the line starts with ", quote(label), " where its label should be"});
+    if (label.find(':') != std::string_view::npos)
+      place.fail({"the line starts with ", quote(label), " where its label should be"});
     if (label.find_first_of(",;") != std::string_view::npos) {
-      place.fail({"the label ", quote(label), " holds a separator; this may be a CSV file, or have several labels to a row"});
+      place.fail({"the label ", quote(label),
+                  " holds a separator; this may be a CSV file, or have several labels to a row"});
     }
     line = trim(line);
     if (line.starts_with("qid:")) take_word(line);
@@ -114,21 +123,26 @@ parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, boo
 }
 
 template <class T>
-void read_libsvm_blocks(std::istream& in, const std::string& name, bool zero_based, label_book& book, block_visitor<T> use) {
+void read_libsvm_blocks(std::istream& in, const std::string& name, bool zero_based, label_book& book,
+                        block_visitor<T> use) {
   line_blocks blocks(in, name, false);
-  blocks.parse_all(blocks.next(), [&](const text_block& block) { return parse_libsvm<T>(block, name, zero_based); },
-                   [&](const parsed_block<T>& block) { use(block.x, book.numbers(block.labels, name)); });
+  blocks.parse_all(
+      blocks.next(), [&](const text_block& block) { return parse_libsvm<T>(block, name, zero_based); },
+      [&](const parsed_block<T>& block) { use(block.x, book.numbers(block.labels, name)); });
 }
 
 }  // namespace detail
 
 /// Reads lines of `label index:value index:value ...`. Messages call the stream `name`.
 template <real T = double>
-dataset<sparse_matrix<T>> read_libsvm(std::istream& in, const libsvm_options& options = {}, const std::string& name = "the stream") {
+dataset<sparse_matrix<T>> read_libsvm(std::istream& in, const libsvm_options& options = {},
+                                      const std::string& name = "the stream") {
   detail::label_book book(options.labels, options.label_names);
-  return detail::collect<sparse_matrix<T>>(name, book, detail::require_range("columns", options.columns, 0, max_index), [&](detail::block_visitor<T> use) {
-    detail::read_libsvm_blocks<T>(in, name, options.zero_based, book, use);
-  });
+  return detail::collect<sparse_matrix<T>>(
+      name, book, detail::require_range("columns", options.columns, 0, max_index),
+      [&](detail::block_visitor<T> use) {
+        detail::read_libsvm_blocks<T>(in, name, options.zero_based, book, use);
+      });
 }
 
 template <real T = double>

@@ -16,7 +16,8 @@ kernel_description check_exportable(const model_parts<T>& parts) {
   refuse_if(parts.scaling.has_value(), "a scaler");
   refuse_if(!parts.label_names.empty(), "text labels");
   refuse_if(!parts.notes.empty(), "notes");
-  for (const double label : parts.classes) refuse_if(std::abs(label) > max_index, "labels beyond the range of int");
+  for (const double label : parts.classes)
+    refuse_if(std::abs(label) > max_index, "labels beyond the range of int");
   return kernel;
 }
 
@@ -36,8 +37,12 @@ list<list<std::string>> support_lines(const model_parts<T>& parts, const list<in
     list<double> against(classes);
     for (Index k = 0; k < row.size; ++k) {
       const auto [smaller, larger] = pairs[row.columns[k]];
-      if (own != smaller && own != larger) fail({"LIBSVM's format cannot hold landmarks that serve several classes; use the library's own (save_model)"});
-      against[ranks[smaller + larger - own]] = ranks[larger] < ranks[smaller] ? row.values[k] : -row.values[k];
+      if (own != smaller && own != larger)
+        fail(
+            {"LIBSVM's format cannot hold landmarks that serve several classes; use the library's own "
+             "(save_model)"});
+      against[ranks[smaller + larger - own]] =
+          ranks[larger] < ranks[smaller] ? row.values[k] : -row.values[k];
     }
     std::string& line = lines[ranks[own]].emplace_back();
     for (Index b = 0; b < classes; ++b) {
@@ -76,8 +81,9 @@ std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
     slopes.push_back(-parts.probabilities.sigmoids[k].slope);
     offsets.push_back(-sign * parts.probabilities.sigmoids[k].offset);
   });
-  std::string text = sentence({"svm_type ", libsvm_type_names.at(static_cast<std::size_t>(parts.type)), "\nkernel_type ",
-                               libsvm_kernel_names.at(static_cast<std::size_t>(kernel.code)), "\n"});
+  std::string text =
+      sentence({"svm_type ", libsvm_type_names.at(static_cast<std::size_t>(parts.type)), "\nkernel_type ",
+                libsvm_kernel_names.at(static_cast<std::size_t>(kernel.code)), "\n"});
   const auto add = [&](bool wanted, std::string_view key, const auto& values) {
     if (!wanted) return;
     text += key;
@@ -86,7 +92,8 @@ std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
   };
   add(kernel.code == kernel_code::polynomial, "degree", list<Index>{kernel.degree});
   add(kernel.code != kernel_code::linear, "gamma", list<double>{kernel.gamma});
-  add(kernel.code == kernel_code::polynomial || kernel.code == kernel_code::sigmoid, "coef0", list<double>{kernel.coef0});
+  add(kernel.code == kernel_code::polynomial || kernel.code == kernel_code::sigmoid, "coef0",
+      list<double>{kernel.coef0});
   add(true, "nr_class", list<Index>{ranks.size()});
   add(true, "total_sv", list<Index>{std::accumulate(counts.begin(), counts.end(), Index{0})});
   add(true, "rho", rho);
@@ -107,13 +114,15 @@ std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
 
 /// Writes a model for LIBSVM, with every number in full. What that format cannot hold is refused.
 template <class T, class Label>
-void save_libsvm_model(const model<T, Label>& trained, std::ostream& out, const libsvm_model_options& options = {}) {
+void save_libsvm_model(const model<T, Label>& trained, std::ostream& out,
+                       const libsvm_model_options& options = {}) {
   detail::write_all(out, detail::libsvm_text(trained.parts(), options.zero_based));
 }
 
 /// Replaces the file atomically.
 template <class T, class Label>
-void save_libsvm_model(const model<T, Label>& trained, const std::filesystem::path& path, const libsvm_model_options& options = {}) {
+void save_libsvm_model(const model<T, Label>& trained, const std::filesystem::path& path,
+                       const libsvm_model_options& options = {}) {
   detail::replace_file(path, detail::libsvm_text(trained.parts(), options.zero_based));
 }
 

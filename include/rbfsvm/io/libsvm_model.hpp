@@ -16,8 +16,10 @@ struct libsvm_model_options {
 
 namespace detail {
 
-inline constexpr std::array<std::string_view, 5> libsvm_type_names{"c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr"};
-inline constexpr std::array<std::string_view, 4> libsvm_kernel_names{"linear", "polynomial", "rbf", "sigmoid"};
+inline constexpr std::array<std::string_view, 5> libsvm_type_names{"c_svc", "nu_svc", "one_class",
+                                                                   "epsilon_svr", "nu_svr"};
+inline constexpr std::array<std::string_view, 4> libsvm_kernel_names{"linear", "polynomial", "rbf",
+                                                                     "sigmoid"};
 
 /// The output that holds the pair of classes a and b, and the sign that makes a its positive side.
 inline std::pair<Index, double> output_of(Index a, Index b, Index classes) {
@@ -35,15 +37,17 @@ inline list<int> by_rank(const list<int>& ranks) {
 class libsvm_header {
  public:
   libsvm_header(std::string_view& text, file_place& place) {
-    constexpr std::string_view keys[] = {"svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv",
-                                         "rho", "label", "probA", "probB", "prob_density_marks", "nr_sv"};
+    constexpr std::string_view keys[] = {"svm_type", "kernel_type",        "degree", "gamma", "coef0",
+                                         "nr_class", "total_sv",           "rho",    "label", "probA",
+                                         "probB",    "prob_density_marks", "nr_sv"};
     for (;; ++place.line) {
       if (text.empty()) place.fail({"the file ends before the line SV; it is cut short"});
       std::string_view line = take_line(text);
       const std::string_view key = take_word(line);
       if (key == "SV") break;
       if (key.empty()) continue;
-      if (std::find(std::begin(keys), std::end(keys), key) == std::end(keys)) place.fail({quote(key), " is not a key of a LIBSVM model"});
+      if (std::find(std::begin(keys), std::end(keys), key) == std::end(keys))
+        place.fail({quote(key), " is not a key of a LIBSVM model"});
       if (!lines_.insert({key, {trim(line), place}}).second) place.fail({quote(key), " is repeated"});
     }
     end_ = place;
@@ -61,7 +65,8 @@ class libsvm_header {
       if (!value) place.fail({quote(word), " is not a number that ", key, " can have"});
       values.push_back(*value);
     }
-    if (values.size() != count) place.fail({key, " has ", values.size(), " values, but ", count, " are expected"});
+    if (values.size() != count)
+      place.fail({key, " has ", values.size(), " values, but ", count, " are expected"});
     return values;
   }
 
@@ -94,13 +99,16 @@ class libsvm_header {
 /// The classes, biases and probabilities.
 template <class T>
 model_parts<T> parts_from(const libsvm_header& header) {
-  model_parts<T> parts{.type = static_cast<svm_type>(header.choice("svm_type", libsvm_type_names)), .may_be_wider = true};
+  model_parts<T> parts{.type = static_cast<svm_type>(header.choice("svm_type", libsvm_type_names)),
+                       .may_be_wider = true};
   const bool classifier = is_classifier(parts.type);
-  const Index classes = require_range("nr_class", header.numbers<int>("nr_class", 1)[0], classifier ? 1 : 2, classifier ? max_classes : 2);
+  const Index classes = require_range("nr_class", header.numbers<int>("nr_class", 1)[0], classifier ? 1 : 2,
+                                      classifier ? max_classes : 2);
   const Index pairs = pair_count(classes);
   const list<double> rho = header.numbers("rho", pairs);
   parts.biases.resize(pairs);
-  if (header.has("prob_density_marks")) parts.probabilities.density_marks = header.numbers("prob_density_marks", 10);
+  if (header.has("prob_density_marks"))
+    parts.probabilities.density_marks = header.numbers("prob_density_marks", 10);
   if (!classifier) {
     parts.biases[0] = -rho[0];
     if (parts.type == svm_type::one_class) parts.classes = {-1, 1};
@@ -137,7 +145,9 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   const Index classes = classifier ? parts.classes.size() : 2;
   const list<int> total = header.numbers<int>("total_sv", 1);
   const list<int> counts = classifier ? header.numbers<int>("nr_sv", classes) : total;
-  expect(*std::min_element(counts.begin(), counts.end()) >= 0 && std::accumulate(counts.begin(), counts.end(), Index{0}) == total[0], "nr_sv does not add up to total_sv");
+  expect(*std::min_element(counts.begin(), counts.end()) >= 0 &&
+             std::accumulate(counts.begin(), counts.end(), Index{0}) == total[0],
+         "nr_sv does not add up to total_sv");
   const list<int> order = classifier ? by_rank(parts.ranks) : list<int>{1, 0};
   item_reader<T> items(zero_based, text);
   sparse_builder<double> coefficients;
@@ -145,18 +155,21 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   int row = 0;
   for (Index a = 0; a < counts.size(); ++a) {
     for (int left = counts[a]; left > 0; ++place.line) {
-      if (text.empty()) place.fail({"the file ends after ", row, " of ", total[0], " support vectors; it is cut short"});
+      if (text.empty())
+        place.fail({"the file ends after ", row, " of ", total[0], " support vectors; it is cut short"});
       std::string_view line = trim(take_line(text));
       if (line.empty()) continue;
       for (Index b = 0; b < classes; ++b) {
         if (b == a) continue;
         const std::string_view word = take_word(line);
         const auto value = to_number(word);
-        if (!value) place.fail({quote(word), " stands where one of ", classes - 1, " coefficients should be"});
+        if (!value)
+          place.fail({quote(word), " stands where one of ", classes - 1, " coefficients should be"});
         against[order[b]] = *value * output_of(order[std::min(a, b)], order[std::max(a, b)], classes).second;
       }
       for (Index k = 0; k < classes; ++k) {
-        if (k != order[a] && (against[k] != 0 || classes == 2)) coefficients.add(static_cast<int>(output_of(order[a], k, classes).first), against[k]);
+        if (k != order[a] && (against[k] != 0 || classes == 2))
+          coefficients.add(static_cast<int>(output_of(order[a], k, classes).first), against[k]);
       }
       coefficients.end_row();
       items.add_row(line, place);
@@ -164,13 +177,17 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
       --left;
     }
   }
-  if (text.find_first_not_of(" \t\r\n") != std::string_view::npos) place.fail({"there are more support vectors than the ", total[0], " of total_sv"});
-  if (!ends_a_line) file_place{name, place.line - 1}.fail({"the last line has no end, so the file may be cut short; if it is whole, add a newline"});
+  if (text.find_first_not_of(" \t\r\n") != std::string_view::npos)
+    place.fail({"there are more support vectors than the ", total[0], " of total_sv"});
+  if (!ends_a_line)
+    file_place{name, place.line - 1}.fail(
+        {"the last line has no end, so the file may be cut short; if it is whole, add a newline"});
   const samples<T> support = items.finish();
   check_rows(support, "a support vector");
   parts.dimension = support.cols();
   // The file does not tell the spread of a regressor's targets, so only a classifier may use float.
-  parts.function = std::make_shared<kernel_expansion<T>>(make_kernel<T>(kernel), support, coefficients.finish(parts.outputs()), classifier ? 0.01 : 0);
+  parts.function = std::make_shared<kernel_expansion<T>>(
+      make_kernel<T>(kernel), support, coefficients.finish(parts.outputs()), classifier ? 0.01 : 0);
   return parts;
 }
 
@@ -179,9 +196,11 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
 /// A LIBSVM model of any of the five types, on the linear, polynomial, RBF or sigmoid kernel. The file does
 /// not say how wide the samples were, so dense ones may be wider than `dimension()`.
 template <real T = double>
-model<T> load_libsvm_model(std::istream& in, const libsvm_model_options& options = {}, const std::string& name = "the stream") {
+model<T> load_libsvm_model(std::istream& in, const libsvm_model_options& options = {},
+                           const std::string& name = "the stream") {
   const std::string text = detail::read_text(in, name);
-  return detail::blaming_file(name, [&] { return model<T>(detail::parse_libsvm_model<T>(text, name, options.zero_based)); });
+  return detail::blaming_file(
+      name, [&] { return model<T>(detail::parse_libsvm_model<T>(text, name, options.zero_based)); });
 }
 
 template <real T = double>

@@ -17,7 +17,8 @@ auto blaming_file(std::string_view name, const Read& read) {
   try {
     return read();
   } catch (const std::invalid_argument& error) {
-    fail<file_error>({name, " is not a valid model: ", std::string_view(error.what()).substr(std::string_view("rbfsvm: ").size())});
+    fail<file_error>({name, " is not a valid model: ",
+                      std::string_view(error.what()).substr(std::string_view("rbfsvm: ").size())});
   }
 }
 
@@ -37,19 +38,26 @@ kernel_pointer<Scalar> make_kernel(const kernel_description& k) {
     case kernel_code::precomputed:
       return erase_kernel<data>(precomputed_kernel());
     case kernel_code::taylor:
-      return erase_kernel<data>(taylor_kernel<double>(rbf_kernel<double>::from_gamma(k.gamma), k.dimension, k.degree, k.centre));
+      return erase_kernel<data>(
+          taylor_kernel<double>(rbf_kernel<double>::from_gamma(k.gamma), k.dimension, k.degree, k.centre));
     default:
       fail({"this kernel has no support vectors"});
   }
 }
 
 inline kernel_description read_kernel(byte_reader& in) {
-  kernel_description k{static_cast<kernel_code>(in.whole("the kernel", 0, static_cast<int>(kernel_code::fourier))),
-                       static_cast<int>(in.whole("the degree", 0, max_degree)), in.number(), in.number(),
-                       in.whole("the dimension", 0, max_index), {in.array<int>(), in.array<double>()}};
-  expect(k.centre.columns.size() == k.centre.values.size(), "the centre's columns and values differ in number");
+  kernel_description k{
+      static_cast<kernel_code>(in.whole("the kernel", 0, static_cast<int>(kernel_code::fourier))),
+      static_cast<int>(in.whole("the degree", 0, max_degree)),
+      in.number(),
+      in.number(),
+      in.whole("the dimension", 0, max_index),
+      {in.array<int>(), in.array<double>()}};
+  expect(k.centre.columns.size() == k.centre.values.size(),
+         "the centre's columns and values differ in number");
   check_row(k.centre.row(), "the centre", 0);
-  expect(k.centre.columns.empty() || (k.centre.columns.front() >= 0 && k.centre.columns.back() < k.dimension), "the centre is wider than the samples");
+  expect(k.centre.columns.empty() || (k.centre.columns.front() >= 0 && k.centre.columns.back() < k.dimension),
+         "the centre is wider than the samples");
   return k;
 }
 
@@ -63,7 +71,8 @@ samples<T> read_matrix(byte_reader& in) {
     for (Index i = 0; i < rows; ++i) {
       const list<int> columns = in.items<int>(in.items<int>(1)[0]);
       const list<Stored> values = in.items<Stored>(columns.size());
-      for (Index k = 0; k < columns.size(); ++k) builder.add(require_range("a column", columns[k], 0, cols - 1), static_cast<T>(values[k]));
+      for (Index k = 0; k < columns.size(); ++k)
+        builder.add(require_range("a column", columns[k], 0, cols - 1), static_cast<T>(values[k]));
       builder.end_row();
     }
     x = builder.finish(cols);
@@ -81,35 +90,49 @@ function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scala
   const kernel_description kernel = read_kernel(in);
   const samples<Scalar> support = read_matrix<Scalar, Stored>(in);
   const samples<double> stored = read_matrix<double, double>(in);
-  expect(stored.is_sparse() && stored.rows() == support.rows() && stored.cols() == parts.outputs() && (stored.cols() != 1 || stored.stored() == stored.rows()),
+  expect(stored.is_sparse() && stored.rows() == support.rows() && stored.cols() == parts.outputs() &&
+             (stored.cols() != 1 || stored.stored() == stored.rows()),
          "the coefficients do not match the support vectors and the classes");
-  expect(parts.support_indices.empty() || parts.support_indices.size() == support.rows(), "the training indices do not match the support vectors");
+  expect(parts.support_indices.empty() || parts.support_indices.size() == support.rows(),
+         "the training indices do not match the support vectors");
   if (kernel.code == kernel_code::precomputed) {
-    expect(support.cols() == 1 && !support.is_sparse() && !parts.scaling, "a precomputed model needs one column of row numbers");
+    expect(support.cols() == 1 && !support.is_sparse() && !parts.scaling,
+           "a precomputed model needs one column of row numbers");
     for (Index i = 0; i < support.rows(); ++i) {
-      expect(*support.row(i).values >= 0 && static_cast<double>(*support.row(i).values) < static_cast<double>(parts.dimension), "a row number is out of range");
+      expect(*support.row(i).values >= 0 &&
+                 static_cast<double>(*support.row(i).values) < static_cast<double>(parts.dimension),
+             "a row number is out of range");
     }
   } else {
     expect(support.cols() <= parts.dimension, "the support vectors are wider than the samples");
   }
-  return std::make_shared<kernel_expansion<Scalar>>(make_kernel<Scalar>(kernel), support, stored, in.number());
+  return std::make_shared<kernel_expansion<Scalar>>(make_kernel<Scalar>(kernel), support, stored,
+                                                    in.number());
 }
 
 template <class Scalar, class Stored>
 function_pointer<Scalar> read_weighted_features(byte_reader& in, const model_parts<Scalar>& parts) {
   const kernel_description k = read_kernel(in);
   expect(k.code == kernel_code::fourier || k.code == kernel_code::taylor, "this kernel has no features");
-  const samples<Scalar> frequencies = k.code == kernel_code::fourier ? read_matrix<Scalar, Stored>(in) : samples<Scalar>();
+  const samples<Scalar> frequencies =
+      k.code == kernel_code::fourier ? read_matrix<Scalar, Stored>(in) : samples<Scalar>();
   const bool dense = k.code == kernel_code::fourier && in.flag("the layout");
   const samples<double> weights = read_matrix<double, double>(in);
-  expect(!weights.is_sparse() && weights.rows() > 0 && weights.cols() == parts.outputs() && parts.outputs() > 0, "the weights do not match the classes");
+  expect(
+      !weights.is_sparse() && weights.rows() > 0 && weights.cols() == parts.outputs() && parts.outputs() > 0,
+      "the weights do not match the classes");
   const auto exact = rbf_kernel<Scalar>::from_gamma(k.gamma);
   map_pointer<Scalar> map;
   if (k.code == kernel_code::fourier) {
-    expect(!frequencies.is_sparse() && frequencies.rows() == (weights.rows() + 1) / 2 && frequencies.cols() == k.dimension, "the frequencies do not match the weights");
-    map = erase_map<dense_matrix<Scalar>>(fourier_kernel<Scalar>(exact, {weights.rows(), frequencies.dense(), k.coef0, k.centre, dense}), k.dimension);
+    expect(!frequencies.is_sparse() && frequencies.rows() == (weights.rows() + 1) / 2 &&
+               frequencies.cols() == k.dimension,
+           "the frequencies do not match the weights");
+    map = erase_map<dense_matrix<Scalar>>(
+        fourier_kernel<Scalar>(exact, {weights.rows(), frequencies.dense(), k.coef0, k.centre, dense}),
+        k.dimension);
   } else {
-    map = erase_map<dense_matrix<Scalar>>(taylor_kernel<Scalar>(exact, k.dimension, k.degree, k.centre), k.dimension);
+    map = erase_map<dense_matrix<Scalar>>(taylor_kernel<Scalar>(exact, k.dimension, k.degree, k.centre),
+                                          k.dimension);
   }
   expect(map->features() == weights.rows(), "the weights do not match the features");
   return std::make_shared<weighted_features<Scalar>>(map, weights.dense(), parts.dimension);
@@ -120,18 +143,28 @@ template <class Scalar>
 void check_parts(const model_parts<Scalar>& parts) {
   const Index classes = parts.classes.size();
   const bool classifier = is_classifier(parts.type);
-  expect(classifier ? classes >= 1 && classes <= max_classes : classes == (parts.type == svm_type::one_class ? 2 : 0), "the number of classes does not suit the type");
-  expect(std::adjacent_find(parts.classes.begin(), parts.classes.end(), std::greater_equal<>()) == parts.classes.end(), "the labels repeat or are out of order");
+  expect(classifier ? classes >= 1 && classes <= max_classes
+                    : classes == (parts.type == svm_type::one_class ? 2 : 0),
+         "the number of classes does not suit the type");
+  expect(std::adjacent_find(parts.classes.begin(), parts.classes.end(), std::greater_equal<>()) ==
+             parts.classes.end(),
+         "the labels repeat or are out of order");
   const list<int> all = indices(classes);
-  expect(std::is_permutation(parts.ranks.begin(), parts.ranks.end(), all.begin(), all.end()), "the ranks do not match the classes");
-  expect(parts.outputs() == (classifier ? pair_count(classes) : 1), "the number of biases does not match the classes");
+  expect(std::is_permutation(parts.ranks.begin(), parts.ranks.end(), all.begin(), all.end()),
+         "the ranks do not match the classes");
+  expect(parts.outputs() == (classifier ? pair_count(classes) : 1),
+         "the number of biases does not match the classes");
   for (const double label : parts.classes) {
     expect(label == std::trunc(label), "a label is not a whole number");
-    expect(!classifier || parts.label_names.empty() || (label >= 0 && label < static_cast<double>(parts.label_names.size())), "a label has no name");
+    expect(!classifier || parts.label_names.empty() ||
+               (label >= 0 && label < static_cast<double>(parts.label_names.size())),
+           "a label has no name");
   }
   const auto& [sigmoids, noise, marks] = parts.probabilities;
-  expect((sigmoids.empty() || (classifier && sigmoids.size() == parts.outputs())) && (noise.empty() || (is_regressor(parts.type) && noise.size() == 1)) &&
-             (marks.empty() || (parts.type == svm_type::one_class && marks.size() == 10 && std::is_sorted(marks.begin(), marks.end()))),
+  expect((sigmoids.empty() || (classifier && sigmoids.size() == parts.outputs())) &&
+             (noise.empty() || (is_regressor(parts.type) && noise.size() == 1)) &&
+             (marks.empty() || (parts.type == svm_type::one_class && marks.size() == 10 &&
+                                std::is_sorted(marks.begin(), marks.end()))),
          "the probability parameters do not suit the type and the classes");
 }
 
@@ -145,20 +178,25 @@ model_parts<Scalar> read_parts(byte_reader& in) {
   parts.ranks = in.array<int>();
   parts.biases = in.array<double>();
   parts.support_indices = in.array<int>();
-  for (Index count = in.whole("a count", 0, in.left()); count > 0; --count) parts.label_names.push_back(in.text());
-  for (Index count = in.whole("a count", 0, in.left()); count > 0; --count) parts.notes.insert({in.text(), in.text()});
+  for (Index count = in.whole("a count", 0, in.left()); count > 0; --count)
+    parts.label_names.push_back(in.text());
+  for (Index count = in.whole("a count", 0, in.left()); count > 0; --count)
+    parts.notes.insert({in.text(), in.text()});
   if (in.flag("the scaler")) {
     std::vector<column_scale> columns;
     for (Index count = in.whole("a count", 0, in.left()); count > 0; --count) {
-      columns.push_back({static_cast<int>(in.whole("a column", 0, max_index - 1)), in.number(), in.number(), in.number()});
+      columns.push_back(
+          {static_cast<int>(in.whole("a column", 0, max_index - 1)), in.number(), in.number(), in.number()});
     }
     parts.scaling = scaler(parts.dimension, std::move(columns));
   }
-  for (Index count = in.whole("a count", 0, in.left()); count > 0; --count) parts.probabilities.sigmoids.push_back({in.number(), in.number()});
+  for (Index count = in.whole("a count", 0, in.left()); count > 0; --count)
+    parts.probabilities.sigmoids.push_back({in.number(), in.number()});
   parts.probabilities.noise_scale = in.array<double>();
   parts.probabilities.density_marks = in.array<double>();
   check_parts(parts);
-  parts.function = in.flag("the form") ? read_weighted_features<Scalar, Stored>(in, parts) : read_expansion<Scalar, Stored>(in, parts);
+  parts.function = in.flag("the form") ? read_weighted_features<Scalar, Stored>(in, parts)
+                                       : read_expansion<Scalar, Stored>(in, parts);
   expect(in.left() == 8, "there are bytes after its end");
   return parts;
 }
@@ -177,10 +215,13 @@ model<T> from_bytes(std::string_view bytes, std::string_view name = "the input")
     detail::byte_reader in(bytes.substr(detail::model_magic.size()));
     detail::expect(in.left() >= 24, "it is cut short");
     if (const Index version = in.whole("the version", 1, max_index); version > detail::model_version) {
-      detail::fail({"it has format version ", version, ", and this library reads up to ", detail::model_version, "; upgrade the library"});
+      detail::fail({"it has format version ", version, ", and this library reads up to ",
+                    detail::model_version, "; upgrade the library"});
     }
     const std::size_t body = bytes.size() - 8;
-    detail::expect(detail::byte_reader(bytes.substr(body)).items<std::uint64_t>(1)[0] == detail::checksum(bytes.substr(0, body)), "it is cut short or damaged");
+    detail::expect(detail::byte_reader(bytes.substr(body)).items<std::uint64_t>(1)[0] ==
+                       detail::checksum(bytes.substr(0, body)),
+                   "it is cut short or damaged");
     const Index scalar_bytes = in.whole("the scalar's size", 4, 8);
     detail::expect(scalar_bytes % 4 == 0, "the scalar is neither float nor double");
     return model<T>(scalar_bytes == 4 ? detail::read_parts<T, float>(in) : detail::read_parts<T, double>(in));

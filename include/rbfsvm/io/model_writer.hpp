@@ -34,13 +34,20 @@ std::optional<kernel_description> describe_in(const erased_kernel<Scalar>& kerne
   using description = kernel_description;
   if (kernel.template target<linear_kernel<Own>>()) return description{};
   if (kernel.template target<precomputed_kernel>()) return description{kernel_code::precomputed};
-  if (const auto* k = kernel.template target<rbf_kernel<Own>>()) return description{kernel_code::rbf, 0, static_cast<double>(k->gamma())};
+  if (const auto* k = kernel.template target<rbf_kernel<Own>>())
+    return description{kernel_code::rbf, 0, static_cast<double>(k->gamma())};
   if (const auto* k = kernel.template target<polynomial_kernel<Own>>()) {
     return description{kernel_code::polynomial, k->options().degree, k->options().gamma, k->options().coef0};
   }
-  if (const auto* k = kernel.template target<sigmoid_kernel<Own>>()) return description{kernel_code::sigmoid, 0, k->options().gamma, k->options().coef0};
+  if (const auto* k = kernel.template target<sigmoid_kernel<Own>>())
+    return description{kernel_code::sigmoid, 0, k->options().gamma, k->options().coef0};
   if (const auto* k = kernel.template target<taylor_kernel<Own>>()) {
-    return description{kernel_code::taylor, k->degree(), static_cast<double>(k->exact().gamma()), 0, k->dimension(), *k->dot_form().geometry().centre};
+    return description{kernel_code::taylor,
+                       k->degree(),
+                       static_cast<double>(k->exact().gamma()),
+                       0,
+                       k->dimension(),
+                       *k->dot_form().geometry().centre};
   }
   return std::nullopt;
 }
@@ -49,7 +56,9 @@ template <class Scalar>
 kernel_description describe(const erased_kernel<Scalar>& kernel) {
   if (auto found = describe_in<float>(kernel)) return *found;
   if (auto found = describe_in<double>(kernel)) return *found;
-  fail({"this model is built on a functor that a file cannot hold; save its coefficients and biases, or use one of the library's kernels"});
+  fail(
+      {"this model is built on a functor that a file cannot hold; save its coefficients and biases, or use "
+       "one of the library's kernels"});
 }
 
 inline void write_kernel(byte_writer& out, const kernel_description& kernel) {
@@ -92,7 +101,8 @@ void write_function(byte_writer& out, const model_parts<Scalar>& parts) {
   const auto kernel = linear.map()->kernel();
   if (const auto* fourier = kernel->template target<fourier_kernel<Scalar>>()) {
     const auto& waves = fourier->parameters();
-    write_kernel(out, {kernel_code::fourier, 0, static_cast<double>(fourier->exact().gamma()), waves.phase, fourier->dimension(), waves.centre});
+    write_kernel(out, {kernel_code::fourier, 0, static_cast<double>(fourier->exact().gamma()), waves.phase,
+                       fourier->dimension(), waves.centre});
     write_matrix(out, to_samples(waves.frequencies));
     out.whole(waves.dense ? 1 : 0);
   } else {

@@ -12,7 +12,8 @@ struct scale_ranges {
   std::optional<column_scale> target;
 };
 
-inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_options& options = {}, const std::string& name = "the stream") {
+inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_options& options = {},
+                                      const std::string& name = "the stream") {
   const std::string whole = detail::read_text(in, name);
   std::string_view text = whole;
   detail::file_place place{name, 0};
@@ -25,7 +26,8 @@ inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_optio
     std::string_view rest = line;
     const auto least = detail::to_number(detail::take_word(rest));
     const auto most = detail::to_number(detail::trim(rest));
-    if (!least || !most || *most < *least) place.fail({detail::quote(line), " stands where two numbers in ascending order should be"});
+    if (!least || !most || *most < *least)
+      place.fail({detail::quote(line), " stands where two numbers in ascending order should be"});
     return std::array{*least, *most};
   };
   const auto between = [&](int column, std::array<double, 2> from, std::array<double, 2> to) {
@@ -49,13 +51,15 @@ inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_optio
     const auto index = detail::to_number<long long>(word);
     if (!index) place.fail({detail::quote(word), " stands where an index should be"});
     const int column = detail::column_of(*index, options.zero_based, place);
-    if (column <= std::exchange(last, column)) place.fail({"the index ", *index, " is repeated or out of order"});
+    if (column <= std::exchange(last, column))
+      place.fail({"the index ", *index, " is repeated or out of order"});
     if (const auto seen = range(line); seen[0] < seen[1]) columns.push_back(between(column, seen, limits));
   }
   return {scaler(last + 1, std::move(columns)), target};
 }
 
-inline scale_ranges read_scale_ranges(const std::filesystem::path& path, const libsvm_model_options& options = {}) {
+inline scale_ranges read_scale_ranges(const std::filesystem::path& path,
+                                      const libsvm_model_options& options = {}) {
   std::ifstream in = detail::open_for_reading(path);
   return read_scale_ranges(in, options, path.string());
 }

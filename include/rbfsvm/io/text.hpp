@@ -22,7 +22,8 @@ struct file_place {
 /// A user's text for a message: in quotes, short, and without control characters.
 inline std::string quote(std::string_view text) {
   std::string shown(text.substr(0, 40));
-  std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
   return "'" + shown + (text.size() > 40 ? "...'" : "'");
 }
 
@@ -90,7 +91,8 @@ void append_number(std::string& text, T value) {
 /// How people and programs write that a value is unknown.
 inline bool means_missing(std::string_view word) {
   if (word.size() > 9) return false;
-  const std::string lower = lower_case(word.starts_with('-') || word.starts_with('+') ? word.substr(1) : word);
+  const std::string lower =
+      lower_case(word.starts_with('-') || word.starts_with('+') ? word.substr(1) : word);
   constexpr std::string_view marks[] = {"?", "na", "n/a", "#n/a", "nan", "null", "inf", "infinity"};
   return word.empty() || std::find(std::begin(marks), std::end(marks), lower) != std::end(marks);
 }
@@ -105,7 +107,8 @@ struct text_block {
 class line_blocks {
  public:
   /// With `quotes`, a block does not end inside double quotes.
-  line_blocks(std::istream& in, std::string name, bool quotes) : in_(in), name_(std::move(name)), quotes_(quotes) {
+  line_blocks(std::istream& in, std::string name, bool quotes)
+      : in_(in), name_(std::move(name)), quotes_(quotes) {
     more_ = read_more(in_, name_, pending_, 4096);
     check_is_text();
     if (pending_.starts_with("\xef\xbb\xbf")) pending_.erase(0, 3);
@@ -118,11 +121,14 @@ class line_blocks {
     std::size_t end = 0;
     for (std::size_t size = block_bytes; end == 0; size *= 2) {
       if (more_) more_ = read_more(in_, name_, pending_, size);
-      if (line_ == 1 && pending_.find('\n') == std::string::npos) bare_returns_ = pending_.find('\r') < pending_.size() - 1;
+      if (line_ == 1 && pending_.find('\n') == std::string::npos)
+        bare_returns_ = pending_.find('\r') < pending_.size() - 1;
       if (bare_returns_) std::replace(pending_.begin(), pending_.end(), '\r', '\n');
       end = more_ ? last_boundary() : pending_.size();
       if (!more_) break;
-      if (size > max_line_bytes) file_place{name_, line_}.fail({"a line, or a quoted cell, is longer than ", max_line_bytes, " bytes"});
+      if (size > max_line_bytes)
+        file_place{name_, line_}.fail(
+            {"a line, or a quoted cell, is longer than ", max_line_bytes, " bytes"});
     }
     text_block block{std::move(pending_), line_};
     pending_ = block.text.substr(end);
@@ -147,16 +153,21 @@ class line_blocks {
   }
 
  private:
-  static constexpr std::size_t block_bytes = 100'000;
+  static constexpr std::size_t block_bytes = 65'000;
   static constexpr std::size_t max_line_bytes = std::size_t{1} << 29;
 
   void check_is_text() const {
     const auto refuse = [&](std::string_view cause) { file_place{name_, 1}.fail({cause}); };
     const std::string_view start = pending_;
-    for (const std::string_view magic : {"\x1f\x8b", "BZh9", "\xfd" "7zXZ", "PK\x03\x04", "\x28\xb5\x2f\xfd"}) {
-      if (start.starts_with(magic)) refuse("this is a compressed file or a spreadsheet; unpack it, or save it as CSV");
+    for (const std::string_view magic : {"\x1f\x8b", "BZh9",
+                                         "\xfd"
+                                         "7zXZ",
+                                         "PK\x03\x04", "\x28\xb5\x2f\xfd"}) {
+      if (start.starts_with(magic))
+        refuse("this is a compressed file or a spreadsheet; unpack it, or save it as CSV");
     }
-    if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") || start.find('\0') != std::string_view::npos) {
+    if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
+        start.find('\0') != std::string_view::npos) {
       refuse("this is UTF-16 or binary, from column 1 on; save it as UTF-8 text");
     }
   }
@@ -165,7 +176,9 @@ class line_blocks {
   [[nodiscard]] std::size_t last_boundary() const {
     std::size_t end = pending_.rfind('\n') + 1;
     if (!quotes_ || pending_.find('"') == std::string::npos) return end;
-    const auto quotes_between = [&](std::size_t first, std::size_t last) { return std::count(pending_.data() + first, pending_.data() + last, '"'); };
+    const auto quotes_between = [&](std::size_t first, std::size_t last) {
+      return std::count(pending_.data() + first, pending_.data() + last, '"');
+    };
     for (auto open = quotes_between(0, end); open % 2 == 1;) {
       const std::size_t earlier = end < 2 ? 0 : pending_.rfind('\n', end - 2) + 1;
       open -= quotes_between(earlier, end);

@@ -10,7 +10,9 @@ namespace rbfsvm::detail {
 template <class T>
 inline constexpr double promised_accuracy = sizeof(T) == 4 ? 1e-5 : 1e-12;
 
-[[noreturn]] inline void fail_on_overflow() { fail({"the kernel's values overflow on these samples; scale the features"}); }
+[[noreturn]] inline void fail_on_overflow() {
+  fail({"the kernel's values overflow on these samples; scale the features"});
+}
 
 /// Samples prepared for a kernel that has a `dot_form`, in the precision T. They fix the frame for the
 /// samples that they meet.
@@ -20,18 +22,22 @@ class reference_points {
   /// Entries of a radial kernel that may be off by more than `accuracy` are recomputed by the functor.
   reference_points(kernel_pointer<Scalar> kernel, const samples<Scalar>& x, double accuracy, int threads)
       : kernel_(std::move(kernel)), geometry_(*kernel_->geometry()), x_(x), accuracy_(accuracy) {
-    const auto totals = column_totals(x);
+    // The layout is only a matter of speed, so some of the rows can decide it.
+    const samples<Scalar> some = x.select(spread_over(x.rows(), 16 + x.rows() / 12));
+    const auto totals = column_totals(some);
     origin centre = geometry_.centre != nullptr ? *geometry_.centre
-                    : geometry_.radial          ? median_centre(x, totals)
+                    : geometry_.radial          ? median_centre(some, totals)
                                                 : origin{};
     const Index width = geometry_.width < max_index ? geometry_.width : x.cols();
-    frame_ = frame::fitted(totals, x.rows(), width, std::move(centre), geometry_.scale);
+    frame_ = frame::fitted(totals, some.rows(), width, std::move(centre), geometry_.scale);
     points_ = point_set<T>(frame_, x, threads);
     largest_norm_ = points_.largest_norm();
     // Errors in a sum grow as the root of its length, and in proportion to it when its terms are equal.
     worst_growth_ = 3 + std::sqrt(points_.depth()) + points_.depth() / 6;
     any_doubtful_ = geometry_.radial && !(worst_error(largest_norm_) <= accuracy_);
-    if (geometry_.radial && frame_.dense() && frame_.slots() <= 128 && x.rows() >= 4096 && rounding(0) < 1e-3 && worst_error(largest_norm_) < 1e-2) find_reach();
+    if (geometry_.radial && frame_.dense() && frame_.slots() <= 128 && x.rows() >= 4096 &&
+        rounding(0) < 1e-3 && worst_error(largest_norm_) < 1e-2)
+      find_reach();
   }
 
   [[nodiscard]] const erased_kernel<Scalar>& kernel() const { return *kernel_; }
@@ -40,7 +46,9 @@ class reference_points {
   [[nodiscard]] const point_set<T>& points() const { return points_; }
   [[nodiscard]] bool radial() const { return geometry_.radial; }
   [[nodiscard]] double largest_norm() const { return largest_norm_; }
-  [[nodiscard]] double cost() const { return 20 + points_.depth() * (frame_.dense() ? 1 : frame_.has_tail() ? 6 : 3); }
+  [[nodiscard]] double cost() const {
+    return 20 + points_.depth() * (frame_.dense() ? 1 : frame_.has_tail() ? 6 : 3);
+  }
 
   /// The squared distance past which entries are dropped, or 0 if too few would be.
   [[nodiscard]] T reach() const { return reach_; }
@@ -57,7 +65,7 @@ class reference_points {
   }
 
   /// Finishes a tile of dot products. `exact(r, j)` is the functor's value for an entry.
-  void finish(const dot_tile<T>& tile, function_ref<double(Index, Index)> exact) const {
+  [[gnu::noinline]] void finish(const dot_tile<T>& tile, function_ref<double(Index, Index)> exact) const {
     kernel_->finish(tile);
     for (Index r = 0; any_doubtful_ && r < tile.row_norms.size(); ++r) {
       // The error is relative to the value, so only near pairs matter, and their lengths are about equal.
@@ -89,14 +97,17 @@ class reference_points {
     Index far = 0;
     for (const int i : sample) {
       for (const int j : sample) {
-        const auto shared = static_cast<T>(inner_product(points_.values(i), points_.values(j), frame_.slots()));
+        const auto shared =
+            static_cast<T>(inner_product(points_.values(i), points_.values(j), frame_.slots()));
         far += static_cast<Index>(2 * (points_.half_norm(i) + points_.half_norm(j) - shared) > reach);
       }
     }
     if (5 * far > 4 * sample.size() * sample.size()) reach_ = reach;
   }
 
-  [[nodiscard]] double worst_error(double norm) const { return unit * (worst_growth_ * kernel_->sensitivity(norm) + 6); }
+  [[nodiscard]] double worst_error(double norm) const {
+    return unit * (worst_growth_ * kernel_->sensitivity(norm) + 6);
+  }
 
   kernel_pointer<Scalar> kernel_;
   dot_geometry geometry_;
@@ -120,7 +131,8 @@ class dot_matrix final : public kernel_matrix<T> {
   /// Without `columns`, the square matrix of the reference samples.
   dot_matrix(reference_pointer<T, Scalar> rows, const samples<Scalar>* columns, int threads)
       : rows_(std::move(rows)),
-        other_(columns != nullptr ? rows_->kernel().adapt(*columns, rows_->source().cols()) : rows_->source()),
+        other_(columns != nullptr ? rows_->kernel().adapt(*columns, rows_->source().cols())
+                                  : rows_->source()),
         other_points_(columns != nullptr ? point_set<T>(rows_->layout(), other_, threads) : point_set<T>()),
         points_(columns != nullptr ? &other_points_ : &rows_->points()),
         rounding_(rows_->rounding(other_points_.largest_norm())) {}
@@ -129,7 +141,8 @@ class dot_matrix final : public kernel_matrix<T> {
 
   [[nodiscard]] std::unique_ptr<column_set<T>> columns(slice<int> chosen, int threads) const override {
     if (std::isinf(rounding_)) fail_on_overflow();
-    return std::make_unique<chosen_columns>(*this, chosen, panels<T>(rows_->layout(), *points_, chosen, threads, &pages_));
+    return std::make_unique<chosen_columns>(*this, chosen,
+                                            panels<T>(rows_->layout(), *points_, chosen, threads, &pages_));
   }
 
   [[nodiscard]] double rounding() const override { return rounding_; }
@@ -156,7 +169,8 @@ class dot_matrix final : public kernel_matrix<T> {
     [[nodiscard]] bool skips() const override { return matrix_.is_local() && chosen_.size() > 2048; }
 
     void keep_near(slice<int> rows, Index first, bool group, list<int>& places) const override {
-      (group ? group_boxes_ : strip_boxes_).keep_near(matrix_.rows_->points(), rows, first, matrix_.rows_->reach(), places);
+      (group ? group_boxes_ : strip_boxes_)
+          .keep_near(matrix_.rows_->points(), rows, first, matrix_.rows_->reach(), places);
     }
 
     void tile(slice<int> rows, Index first, Index count, strided<T> out) const override {
@@ -164,8 +178,9 @@ class dot_matrix final : public kernel_matrix<T> {
       tile_rows<T> points;
       points.add(reference.points(), rows);
       panels_.multiply(points, first, count, out);
-      reference.finish({out, {points.half_norm, rows.size()}, {panels_.half_norms() + first, count}},
-                       [&](Index r, Index j) { return reference.exact(rows[r], matrix_.other_, chosen_[first + j]); });
+      reference.finish(
+          {out, {points.half_norm, rows.size()}, {panels_.half_norms() + first, count}},
+          [&](Index r, Index j) { return reference.exact(rows[r], matrix_.other_, chosen_[first + j]); });
     }
 
    private:

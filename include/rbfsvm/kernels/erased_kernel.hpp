@@ -65,8 +65,8 @@ samples<Scalar> in_storage(const samples<Scalar>& x, bool sparse, Index width) {
   for (Index i = 0; i < x.rows(); ++i) {
     const auto row = x.row(i);
     if (row.size == 0 || row.columns[row.size - 1] < width) continue;
-    fail({"x has a value in column ", row.columns[row.size - 1], ", but this functor takes dense rows of ", width,
-          " columns; train it on sparse samples"});
+    fail({"x has a value in column ", row.columns[row.size - 1], ", but this functor takes dense rows of ",
+          width, " columns; train it on sparse samples"});
   }
   return samples<Scalar>(x.dense(width));
 }
@@ -77,7 +77,11 @@ class kernel_holder final : public erased_kernel<Scalar> {
   explicit kernel_holder(K kernel) : kernel_(std::move(kernel)) {}
 
   [[nodiscard]] samples<Scalar> adapt(const samples<Scalar>& x, Index width) const override {
-    return takes_any_row<K, Scalar> ? x : in_storage(x, Sparse, width);
+    if constexpr (takes_any_row<K, Scalar>) {
+      return x;
+    } else {
+      return in_storage(x, Sparse, width);
+    }
   }
 
   void evaluate(const row_view<Scalar>& a, const samples<Scalar>& b, slice<int> chosen, Index width,

@@ -13,8 +13,8 @@ inline void check_feature_values(Index rows, Index features) {
         " values that one matrix may hold; transform fewer rows at a time, or use fewer features"});
 }
 
-/// Features that are whitening * kernel(landmarks, x), for a lower triangular `whitening` that lives as long as
-/// the map.
+/// Features that are whitening * kernel(landmarks, x), for a lower triangular `whitening` that lives as long
+/// as the map.
 template <class Scalar>
 struct landmark_form {
   kernel_pointer<Scalar> kernel;
@@ -31,6 +31,8 @@ class erased_map {
   [[nodiscard]] virtual Index features() const = 0;
   /// The features of checked samples, row after row.
   [[nodiscard]] virtual samples<Scalar> transform(const samples<Scalar>& x, int threads) const = 0;
+  /// out[i] += (the features of row i) . w, if the map can do that without them. Otherwise false.
+  virtual bool multiply(const samples<Scalar>& x, const double* w, double* out) const = 0;
   /// The size of the numbers that define it, if it tells.
   [[nodiscard]] virtual Index bytes() const = 0;
   /// The map as a kernel.
@@ -58,12 +60,20 @@ class map_holder final : public erased_map<typename X::Scalar> {
   using Scalar = typename X::Scalar;
 
  public:
-  map_holder(const K& map, Index width) : kernel_(erase_kernel<X>(map)), map_(*kernel_->template target<K>()), width_(width) {
-    require_range("the feature count", static_cast<Index>(map_.features()), 1, std::numeric_limits<Index>::max());
+  map_holder(const K& map, Index width)
+      : kernel_(erase_kernel<X>(map)), map_(*kernel_->template target<K>()), width_(width) {
+    require_range("the feature count", static_cast<Index>(map_.features()), 1,
+                  std::numeric_limits<Index>::max());
   }
 
   [[nodiscard]] Index features() const override { return static_cast<Index>(map_.features()); }
   [[nodiscard]] kernel_pointer<Scalar> kernel() const override { return kernel_; }
+
+  bool multiply(const samples<Scalar>& x, const double* w, double* out) const override {
+    constexpr bool can = requires { map_.multiply_features(x, w, out); };
+    if constexpr (can) map_.multiply_features(x, w, out);
+    return can;
+  }
 
   [[nodiscard]] Index bytes() const override {
     if constexpr (requires { map_.bytes(); }) return static_cast<Index>(map_.bytes());
@@ -78,17 +88,20 @@ class map_holder final : public erased_map<typename X::Scalar> {
   [[nodiscard]] samples<Scalar> transform(const samples<Scalar>& x, int threads) const override {
     if constexpr (requires { map_.features_of(x, threads); }) {
       return map_.features_of(x, threads);
-    } else if constexpr (sparse_eigen<std::remove_cvref_t<decltype(map_.transform(std::declval<const view_of<X>&>()))>>) {
+    } else if constexpr (sparse_eigen<std::remove_cvref_t<decltype(map_.transform(
+                             std::declval<const view_of<X>&>()))>>) {
       constexpr Index block = 1024;
       list<samples<Scalar>> parts(divide_up(x.rows(), block));
-      parallel_blocks(x.rows(), block, threads,
-                      [&](Index first, Index count) { parts[first / block] = call(x.middle_rows(first, count)); });
+      parallel_blocks(x.rows(), block, threads, [&](Index first, Index count) {
+        parts[first / block] = call(x.middle_rows(first, count));
+      });
       return samples<Scalar>(stack<sparse_matrix<Scalar>>(parts, features()));
     } else {
-      return dense_features<Scalar>(x, features(), threads, [&](const samples<Scalar>& block, strided<Scalar> out) {
-        const samples<Scalar> z = call(block);
-        std::copy_n(z.row(0).values, z.stored(), out.data);
-      });
+      return dense_features<Scalar>(x, features(), threads,
+                                    [&](const samples<Scalar>& block, strided<Scalar> out) {
+                                      const samples<Scalar> z = call(block);
+                                      std::copy_n(z.row(0).values, z.stored(), out.data);
+                                    });
     }
   }
 
@@ -97,13 +110,15 @@ class map_holder final : public erased_map<typename X::Scalar> {
   [[nodiscard]] samples<Scalar> call(const samples<Scalar>& block) const {
     const auto keep = [&](const auto& z) {
       if (z.rows() != block.rows() || z.cols() != features()) {
-        fail({"transform returned ", z.rows(), " by ", z.cols(), " features for ", block.rows(), " rows, but features() is ", features()});
+        fail({"transform returned ", z.rows(), " by ", z.cols(), " features for ", block.rows(),
+              " rows, but features() is ", features()});
       }
       return checked_samples(z.template cast<Scalar>(), "a block of features").owned();
     };
     if constexpr (sparse_eigen<X>) {
       const sparse_matrix<Scalar> x = block.sparse(std::max(width_, block.cols()));
-      return keep(map_.transform(sparse_view<Scalar>(x.rows(), x.cols(), x.nonZeros(), x.outerIndexPtr(), x.innerIndexPtr(), x.valuePtr())));
+      return keep(map_.transform(sparse_view<Scalar>(x.rows(), x.cols(), x.nonZeros(), x.outerIndexPtr(),
+                                                     x.innerIndexPtr(), x.valuePtr())));
     } else {
       const samples<Scalar> x = in_storage(block, false, width_);
       return keep(map_.transform(dense_view<Scalar>(x.row(0).values, x.rows(), x.cols())));
@@ -120,7 +135,8 @@ template <class X, class K>
 map_pointer<typename X::Scalar> erase_map(const K& map, Index width) {
   using Scalar = typename X::Scalar;
   if constexpr (requires { typename K::Scalar; }) {
-    static_assert(std::same_as<typename K::Scalar, Scalar>, "a feature map and its samples must have the same scalar type");
+    static_assert(std::same_as<typename K::Scalar, Scalar>,
+                  "a feature map and its samples must have the same scalar type");
   }
   return std::make_shared<map_holder<K, matrix_like<X>>>(map, width);
 }
@@ -135,7 +151,8 @@ typename Map::Scalar product_of_features(const Map& map, const A& a, const B& b)
     check_width(row.sparse, row.size, map.dimension(), "the sample");
     return map.features_of(as_samples(row, map.dimension(), starts), 1);
   };
-  return static_cast<typename Map::Scalar>(inner_product(features(a).row(0).values, features(b).row(0).values, map.features()));
+  return static_cast<typename Map::Scalar>(
+      inner_product(features(a).row(0).values, features(b).row(0).values, map.features()));
 }
 
 /// The features of x as Eigen's default, column-major matrix.

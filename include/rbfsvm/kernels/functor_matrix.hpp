@@ -14,7 +14,8 @@ class functor_matrix final : public kernel_matrix<double> {
         rows_(kernel_->adapt(rows, columns.cols())),
         columns_(kernel_->adapt(columns, rows.cols())) {}
 
-  [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen, int /*threads*/) const override {
+  [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen,
+                                                            int /*threads*/) const override {
     return std::make_unique<chosen_columns>(*this, chosen);
   }
 
@@ -37,7 +38,8 @@ class functor_matrix final : public kernel_matrix<double> {
     void tile(slice<int> rows, Index first, Index count, strided<double> out) const override {
       const Index width = std::max(matrix_.rows_.cols(), matrix_.columns_.cols());
       for (Index r = 0; r < rows.size(); ++r) {
-        matrix_.kernel_->evaluate(matrix_.rows_.row(rows[r]), matrix_.columns_, {&chosen_[first], count}, width, out[r]);
+        matrix_.kernel_->evaluate(matrix_.rows_.row(rows[r]), matrix_.columns_, {&chosen_[first], count},
+                                  width, out[r]);
         for (Index j = 0; j < count; ++j) {
           if (std::isfinite(out[r][j])) continue;
           fail({"the kernel returned ", out[r][j], " for rows ", rows[r], " and ", chosen_[first + j],

@@ -9,7 +9,8 @@ namespace detail {
 
 /// k(a, b) for the rows of a and of b, or of a again if b is null.
 template <class Scalar>
-Eigen::MatrixX<Scalar> gram_of(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& a, const samples<Scalar>* b) {
+Eigen::MatrixX<Scalar> gram_of(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& a,
+                               const samples<Scalar>* b) {
   // The result is column-major, so the rows of the table are the samples of b.
   const samples<Scalar>& outer = b != nullptr ? *b : a;
   if (outer.rows() > max_feature_values / std::max<Index>(a.rows(), 1)) {
@@ -45,9 +46,11 @@ Eigen::MatrixX<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const 
     check_width(a.is_sparse() || b->is_sparse(), b->cols(), a.cols(), "y");
   }
   if constexpr (feature_map<K, X> && !has_dot_form<K>) {
-    const auto map = erase_map<X>(kernel, b != nullptr && sparse_eigen<X> ? std::max(a.cols(), b->cols()) : a.cols());
+    const auto map =
+        erase_map<X>(kernel, b != nullptr && sparse_eigen<X> ? std::max(a.cols(), b->cols()) : a.cols());
     const samples<Scalar> other = b != nullptr ? map->transform(*b, 0) : samples<Scalar>();
-    return gram_of(erase_kernel<X>(linear_kernel<Scalar>()), map->transform(a, 0), b != nullptr ? &other : nullptr);
+    return gram_of(erase_kernel<X>(linear_kernel<Scalar>()), map->transform(a, 0),
+                   b != nullptr ? &other : nullptr);
   } else {
     return gram_of(erase_kernel<X>(kernel), a, b);
   }
@@ -57,8 +60,8 @@ Eigen::MatrixX<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const 
 
 /// The matrix of k(row i of x, row j of y).
 template <sample_matrix X, sample_matrix Y, kernel<X> K>
-requires std::same_as<typename X::Scalar, typename Y::Scalar>
-Eigen::MatrixX<typename X::Scalar> gram(const K& kernel, const X& x, const Y& y) {
+requires std::same_as<typename X::Scalar, typename Y::Scalar> Eigen::MatrixX<typename X::Scalar> gram(
+    const K& kernel, const X& x, const Y& y) {
   const auto other = detail::checked_samples(y, "y");
   return detail::gram_of<X>(kernel, detail::checked_samples(x), &other);
 }

@@ -7,15 +7,20 @@ namespace rbfsvm::detail {
 
 /// The kernel matrix in double between x and `other`, or x again if that is null.
 template <class Scalar>
-std::unique_ptr<kernel_matrix<double>> matrix_in_double(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
-                                                        const std::type_identity_t<samples<Scalar>>* other, int threads) {
-  if (!kernel->geometry()) return std::make_unique<functor_matrix<Scalar>>(kernel, x, other != nullptr ? *other : x);
+std::unique_ptr<kernel_matrix<double>> matrix_in_double(const kernel_pointer<Scalar>& kernel,
+                                                        const samples<Scalar>& x,
+                                                        const std::type_identity_t<samples<Scalar>>* other,
+                                                        int threads) {
+  if (!kernel->geometry())
+    return std::make_unique<functor_matrix<Scalar>>(kernel, x, other != nullptr ? *other : x);
   return std::make_unique<dot_matrix<double, Scalar>>(
-      std::make_shared<reference_points<double, Scalar>>(kernel, kernel->adapt(x, x.cols()), promised_accuracy<double>, threads), other, threads);
+      std::make_shared<reference_points<double, Scalar>>(kernel, kernel->adapt(x, x.cols()),
+                                                         promised_accuracy<double>, threads),
+      other, threads);
 }
 
-/// Kernel values between fixed samples and any others, as accurate as `Scalar` can hold them. It takes the tile
-/// loop in float or in double, or the functor, whichever is the fastest that is good enough.
+/// Kernel values between fixed samples and any others, as accurate as `Scalar` can hold them. It takes the
+/// tile loop in float or in double, or the functor, whichever is the fastest that is good enough.
 template <class Scalar>
 class kernel_table {
  public:
@@ -26,7 +31,8 @@ class kernel_table {
     const auto geometry = kernel_->geometry();
     if (!geometry) return;
     if constexpr (std::same_as<Scalar, float>) {
-      coarse_ = std::make_shared<reference_points<float, Scalar>>(kernel_, x_, promised_accuracy<float>, threads);
+      coarse_ =
+          std::make_shared<reference_points<float, Scalar>>(kernel_, x_, promised_accuracy<float>, threads);
       // Recomputing the near pairs pays while they are few.
       float_limit_ = geometry->bounded ? promised_accuracy<float> / 2 : std::numeric_limits<double>::max();
       if (geometry->radial ? coarse_->largest_norm() < 200 : coarse_->rounding(0) <= float_limit_) return;
@@ -39,7 +45,9 @@ class kernel_table {
   void write(const samples<Scalar>* other, strided<Scalar> out, int threads) const {
     const Index count = other != nullptr ? other->rows() : x_.rows();
     const auto write_from = [&](const auto& matrix) {
-      fill(*matrix.columns(indices(count), threads), indices(x_.rows()), [&](Index i) { return out[i]; }, threads);
+      fill(
+          *matrix.columns(indices(count), threads), indices(x_.rows()), [&](Index i) { return out[i]; },
+          threads);
     };
     const auto write_dots = [&]<class T>(const reference_pointer<T, Scalar>& rows, double limit) {
       const dot_matrix<T, Scalar> matrix(rows, other, threads);
@@ -59,7 +67,8 @@ class kernel_table {
 
  private:
   [[nodiscard]] reference_pointer<double, Scalar> in_double(int threads) const {
-    return std::make_shared<reference_points<double, Scalar>>(kernel_, x_, promised_accuracy<Scalar>, threads);
+    return std::make_shared<reference_points<double, Scalar>>(kernel_, x_, promised_accuracy<Scalar>,
+                                                              threads);
   }
 
   kernel_pointer<Scalar> kernel_;

@@ -20,7 +20,8 @@ class polynomial_kernel {
 
   explicit polynomial_kernel(const polynomial_options& options = {})
       : options_{detail::require_range("degree", options.degree, 0, max_degree),
-                 detail::require_positive("gamma", options.gamma), detail::require_finite("coef0", options.coef0)} {}
+                 detail::require_positive("gamma", options.gamma),
+                 detail::require_finite("coef0", options.coef0)} {}
 
   [[nodiscard]] const polynomial_options& options() const { return options_; }
 
@@ -36,7 +37,9 @@ class polynomial_kernel {
 
   struct form : polynomial_options {
     [[nodiscard]] dot_geometry geometry() const { return {.scale = std::sqrt(gamma)}; }
-    [[nodiscard]] double sensitivity(double norm) const { return degree * std::pow(norm + std::abs(coef0), degree); }
+    [[nodiscard]] double sensitivity(double norm) const {
+      return degree * std::pow(norm + std::abs(coef0), degree);
+    }
 
     template <class V>
     RBFSVM_INLINE void finish(V& value, const V& /*mean_norm*/) const {

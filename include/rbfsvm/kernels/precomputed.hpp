@@ -32,8 +32,8 @@ samples<T> gram_row_numbers(const samples<T>& gram) {
       const T above = gram.row(j).values[i];
       const T size = std::abs(gram.row(i).values[i]) + std::abs(gram.row(j).values[j]) + std::abs(below);
       if (std::abs(below - above) <= static_cast<T>(1e-4) * size) continue;
-      fail({"a precomputed Gram matrix must be symmetric, but x(", i, ", ", j, ") is ", below, " and x(", j, ", ", i,
-            ") is ", above});
+      fail({"a precomputed Gram matrix must be symmetric, but x(", i, ", ", j, ") is ", below, " and x(", j,
+            ", ", i, ") is ", above});
     }
   }
   return samples<T>(std::move(numbers));
@@ -44,7 +44,8 @@ class stored_matrix final : public kernel_matrix<double> {
  public:
   explicit stored_matrix(samples<Scalar> gram) : gram_(std::move(gram)) {}
 
-  [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen, int /*threads*/) const override {
+  [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen,
+                                                            int /*threads*/) const override {
     return std::make_unique<chosen_columns>(gram_, chosen);
   }
   [[nodiscard]] double rounding() const override { return std::numeric_limits<double>::epsilon(); }
@@ -56,7 +57,9 @@ class stored_matrix final : public kernel_matrix<double> {
   class chosen_columns final : public column_set<double> {
    public:
     chosen_columns(const samples<Scalar>& gram, slice<int> chosen)
-        : column_set<double>(chosen.size(), 4 * panel_width, entry_cost), gram_(gram), chosen_(chosen.begin(), chosen.end()) {}
+        : column_set<double>(chosen.size(), 4 * panel_width, entry_cost),
+          gram_(gram),
+          chosen_(chosen.begin(), chosen.end()) {}
 
     void tile(slice<int> rows, Index first, Index count, strided<double> out) const override {
       for (Index r = 0; r < rows.size(); ++r) {

@@ -68,7 +68,8 @@ class rbf_kernel {
  private:
   rbf_kernel(double gamma, std::string_view source) : gamma_(static_cast<T>(gamma)) {
     if (std::isnormal(gamma_)) return;
-    detail::fail({source, " gives gamma = ", gamma, ", which this scalar type cannot hold; scale the features"});
+    detail::fail(
+        {source, " gives gamma = ", gamma, ", which this scalar type cannot hold; scale the features"});
   }
 
   T gamma_;

@@ -19,7 +19,8 @@ class sigmoid_kernel {
   using Scalar = T;
 
   explicit sigmoid_kernel(const sigmoid_options& options = {})
-      : options_{detail::require_positive("gamma", options.gamma), detail::require_finite("coef0", options.coef0)} {}
+      : options_{detail::require_positive("gamma", options.gamma),
+                 detail::require_finite("coef0", options.coef0)} {}
 
   [[nodiscard]] const sigmoid_options& options() const { return options_; }
 

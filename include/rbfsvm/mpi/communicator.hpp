@@ -45,7 +45,8 @@ class mpi_ranks final : public collective {
   }
 
   [[nodiscard]] list<double> joined(list<double> values) const override {
-    const auto own = static_cast<int>(require_range("the size of a message", values.size(), 0, std::numeric_limits<int>::max() / size_));
+    const auto own = static_cast<int>(
+        require_range("the size of a message", values.size(), 0, std::numeric_limits<int>::max() / size_));
     roll_call(-1);
     list<int> counts(size_);
     MPI_Allgather(&own, 1, MPI_INT, counts.data(), 1, MPI_INT, communicator_);
@@ -53,7 +54,8 @@ class mpi_ranks final : public collective {
     std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
     list<double> all(starts.back());
     roll_call(-1);
-    MPI_Allgatherv(values.data(), own, MPI_DOUBLE, all.data(), counts.data(), starts.data(), MPI_DOUBLE, communicator_);
+    MPI_Allgatherv(values.data(), own, MPI_DOUBLE, all.data(), counts.data(), starts.data(), MPI_DOUBLE,
+                   communicator_);
     return all;
   }
 
@@ -61,7 +63,8 @@ class mpi_ranks final : public collective {
   /// MPI_Allreduce need not give all ranks the same bits, and the solver branches on them.
   void reduce(double* values, Index count, MPI_Op operation) const {
     roll_call(require_range("the size of a message", count, 0, std::numeric_limits<int>::max()));
-    MPI_Reduce(rank_ == 0 ? MPI_IN_PLACE : values, rank_ == 0 ? values : nullptr, static_cast<int>(count), MPI_DOUBLE, operation, 0, communicator_);
+    MPI_Reduce(rank_ == 0 ? MPI_IN_PLACE : values, rank_ == 0 ? values : nullptr, static_cast<int>(count),
+               MPI_DOUBLE, operation, 0, communicator_);
     MPI_Bcast(values, static_cast<int>(count), MPI_DOUBLE, 0, communicator_);
   }
 
@@ -72,7 +75,8 @@ class mpi_ranks final : public collective {
     const auto culprit = static_cast<int>(least[0]);
     failed_ = culprit < size_ || least[1] != -least[2];
     if (!failed_) return;
-    if (culprit == size_) fail({"the ranks are out of step; each must make the same calls, with the same map and options"});
+    if (culprit == size_)
+      fail({"the ranks are out of step; each must make the same calls, with the same map and options"});
     std::array<char, 1024> message{};
     if (rank_ == culprit && error != nullptr) {
       message[0] = dynamic_cast<const std::invalid_argument*>(error) != nullptr ? 'a'
@@ -80,7 +84,8 @@ class mpi_ranks final : public collective {
                    : dynamic_cast<const file_error*>(error) != nullptr          ? 'f'
                                                                                 : 'r';
       std::string text = error->what();
-      if (text.find(" (on rank ") == std::string::npos) text = text.substr(0, 990) + sentence({" (on rank ", rank_, ")"});
+      if (text.find(" (on rank ") == std::string::npos)
+        text = text.substr(0, 990) + sentence({" (on rank ", rank_, ")"});
       text.copy(&message[1], message.size() - 2);
     }
     MPI_Bcast(message.data(), message.size(), MPI_CHAR, culprit, communicator_);

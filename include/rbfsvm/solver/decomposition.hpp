@@ -27,7 +27,9 @@ class decomposition {
   [[nodiscard]] Index evaluations() const { return kernel_.evaluations(); }
 
   /// Brings the pulls up to date with a move of the values from `before`.
-  void apply_move(variables& v, const list<double>& before) { apply_move(v, kernel_.all(), indices(v.size()), before); }
+  void apply_move(variables& v, const list<double>& before) {
+    apply_move(v, kernel_.all(), indices(v.size()), before);
+  }
 
   /// Narrows the gap to `target`. It stops short if the caller asks, or if T is too coarse to go on.
   /// The pulls were exact when the values were `anchor`, and their error has grown with the move since.
@@ -38,8 +40,12 @@ class decomposition {
 
  private:
   /// A round costs a kernel entry for each pair in its working set, and one for each variable and each move.
-  /// Larger sets make better moves, and repay their cost where the variables are many.
-  static Index working_set_size(Index variables) { return variables > 12'000 ? max_working_set : variables > 2500 ? 512 : variables > 400 ? 256 : 400; }
+  /// Larger sets make better moves, and repay their cost where the variables are many. Where entries are
+  /// dear, the cost is the rows of variables that move and move back, and small sets have fewer of those.
+  [[nodiscard]] Index working_set_size(Index variables) const {
+    if (kernel_.matrix().cost() > 250) return variables > 40'000 ? 512 : 128;
+    return variables > 12'000 ? max_working_set : variables > 2500 ? 512 : variables > 400 ? 256 : 400;
+  }
 
   /// False if it stopped short.
   bool descend(variables& v, columns& own, double target) {
@@ -76,7 +82,8 @@ class decomposition {
 
   bool solve_block(variables& v, columns& own, const list<int>& working, double target) {
     variables block = v.subset(working);
-    const Index stride = round_up(working.size(), panel_width) + 16;  // not a power of two, for the cache's sake
+    const Index stride =
+        round_up(working.size(), panel_width) + 16;  // not a power of two, for the cache's sake
     if (working.size() * stride > gram_size_) gram_ = buffer<T>(gram_size_ = working.size() * stride);
     kernel_.gram(own, working, {gram_.data(), stride});
     const list<double> before = block.value;
@@ -101,7 +108,8 @@ class decomposition {
   /// About how far rounding has moved the pulls. The estimate for an entry is generous, hence the factor.
   [[nodiscard]] double noise(const variables& v, const columns& own) const {
     double sum = 0;
-    for (Index i = 0; i < v.size(); i += 1 + v.size() / 256) sum += std::pow(v.value[i] - anchor_[own.chosen[i]], 2);
+    for (Index i = 0; i < v.size(); i += 1 + v.size() / 256)
+      sum += std::pow(v.value[i] - anchor_[own.chosen[i]], 2);
     return kernel_.matrix().rounding() * std::sqrt(sum * static_cast<double>(1 + v.size() / 256)) / 16;
   }
 

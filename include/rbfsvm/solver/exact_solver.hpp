@@ -3,8 +3,8 @@
 #include "decomposition.hpp"
 
 // The exact solver works in float and answers for double. After each descent, the pulls that matter are
-// corrected in double, and the next descent starts from those. Its error is relative to its own small move, so
-// the gap keeps shrinking. Where it does not, the descent itself runs in double.
+// corrected in double, and the next descent starts from those. Its error is relative to its own small move,
+// so the gap keeps shrinking. Where it does not, the descent itself runs in double.
 
 namespace rbfsvm::detail {
 
@@ -18,13 +18,19 @@ struct kernel_pair {
 class corrector {
  public:
   corrector(const problem& task, const kernel_matrix<double>& matrix, int threads)
-      : task_(task), matrix_(matrix), threads_(threads), zeros_(task.rows.size()), values_(zeros_), pulls_(task.start.pull), known_(task.rows.size()) {}
+      : task_(task),
+        matrix_(matrix),
+        threads_(threads),
+        zeros_(task.rows.size()),
+        values_(zeros_),
+        pulls_(task.start.pull),
+        known_(task.rows.size()) {}
 
   [[nodiscard]] const list<double>& values() const { return values_; }
   [[nodiscard]] Index evaluations() const { return evaluations_; }
 
-  /// Makes exact the pull of each variable that could violate, given that no pull is off by more than `doubt`.
-  /// Support vectors are included for the objective's sake.
+  /// Makes exact the pull of each variable that could violate, given that no pull is off by more than
+  /// `doubt`. Support vectors are included for the objective's sake.
   void correct(variables& v, double doubt) {
     subtract(v, values_, followed_);
     values_ = v.value;
@@ -66,7 +72,7 @@ class corrector {
   list<double> zeros_;
   list<double> values_;
   list<double> pulls_;
-  list<char> known_;
+  list<int> known_;
   list<int> followed_;
   Index evaluations_ = 0;
 };
@@ -77,7 +83,8 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
   Index iterations = 0;
   Index evaluations = 0;
   double rounding = 0;
-  // Descends in the precision of `matrix` for as long as that narrows the gap. True if there is no more to do.
+  // Descends in the precision of `matrix` for as long as that narrows the gap. True if there is no more to
+  // do.
   const auto refine = [&]<class T>(const kernel_matrix<T>& matrix) {
     decomposition<T> solver(matrix, task.rows, task.tolerance, means);
     if (rounding == 0) solver.apply_move(v, exact.values());
@@ -88,7 +95,8 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
       // A little past the tolerance, so that the correction usually leaves nothing to do.
       solver.solve(v, 0.9 * task.tolerance, exact.values());
       done = means.watch.status() != training_status::converged;
-      const double doubt = rounding * std::accumulate(v.value.begin(), v.value.end(), 0.0, [](double sum, double b) { return sum + std::abs(b); });
+      const double doubt = rounding * std::accumulate(v.value.begin(), v.value.end(), 0.0,
+                                                      [](double sum, double b) { return sum + std::abs(b); });
       if (!done && (kernel.coarse || doubt > 1e-4 * task.tolerance)) exact.correct(v, doubt);
       const double earlier = std::exchange(gap, measure(v).gap());
       done = done || gap <= task.tolerance;
@@ -100,9 +108,11 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
   };
   const bool done = (kernel.coarse && refine(*kernel.coarse)) || refine(*kernel.fine);
   solution result = conclude(task, v);
-  const double floor = kernel.fine->rounding() * std::sqrt(inner_product(v.value.data(), v.value.data(), v.size())) / 16;
+  const double floor =
+      kernel.fine->rounding() * std::sqrt(inner_product(v.value.data(), v.value.data(), v.size())) / 16;
   if (!done || (floor > task.tolerance && means.watch.status() == training_status::converged)) {
-    fail_to_converge(std::max(result.gap, floor), task.tolerance, "the rest is lost in the rounding of double");
+    fail_to_converge(std::max(result.gap, floor), task.tolerance,
+                     "the rest is lost in the rounding of double");
   }
   result.iterations = iterations;
   result.evaluations = evaluations + exact.evaluations();
@@ -110,12 +120,15 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
 }
 
 inline solution solve_exactly(const problem& task, const kernel_pair& kernel, const resources& means) {
-  if (!kernel.coarse || !kernel.coarse->is_local() || task.rows.size() < 4096) return solve_in_order(task, kernel, means);
+  if (!kernel.coarse || !kernel.coarse->is_local() || task.rows.size() < 4096)
+    return solve_in_order(task, kernel, means);
   list<int> order = indices(task.rows.size());
   for (int group = 0; group < max_groups; ++group) {
-    kernel.coarse->sort_by_position(task.rows, order.data() + task.start.begin(group), order.data() + task.start.end(group));
+    kernel.coarse->sort_by_position(task.rows, order.data() + task.start.begin(group),
+                                    order.data() + task.start.end(group));
   }
-  solution result = solve_in_order({task.start.subset(order), gather(task.rows, order), task.tolerance}, kernel, means);
+  solution result =
+      solve_in_order({task.start.subset(order), gather(task.rows, order), task.tolerance}, kernel, means);
   const list<double> sorted = result.value;
   for (Index k = 0; k < order.size(); ++k) result.value[order[k]] = sorted[k];
   return result;

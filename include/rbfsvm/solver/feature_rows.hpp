@@ -49,7 +49,8 @@ void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const d
       if (weights[k] != 0) add_row(target, weights[k], rows[k]);
     }
   });
-  for (Index block = 1; block < blocks; ++block) add_scaled(sum, 1.0, &partial[(block - 1) * features], features);
+  for (Index block = 1; block < blocks; ++block)
+    add_scaled(sum, 1.0, &partial[(block - 1) * features], features);
 }
 
 /// The features of the training samples, whether they are stored or computed again.
@@ -79,10 +80,12 @@ class feature_rows {
     });
   }
 
-  /// sum += the sum over k of weights[k] * (row rows[k]). Unless asked `exactly`, it may round differently from
-  /// the features themselves.
+  /// sum += the sum over k of weights[k] * (row rows[k]). Unless asked `exactly`, it may round differently
+  /// from the features themselves.
   virtual void add_to(double* sum, slice<int> rows, slice<double> weights, bool /*exactly*/, int threads) {
-    visit(rows, threads, [&](slice<int> places, slice<row_view<Scalar>> z) { add_rows(sum, features(), z, gather(weights, places).data(), threads); });
+    visit(rows, threads, [&](slice<int> places, slice<row_view<Scalar>> z) {
+      add_rows(sum, features(), z, gather(weights, places).data(), threads);
+    });
   }
 
  protected:

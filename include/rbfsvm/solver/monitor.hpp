@@ -11,9 +11,9 @@
 namespace rbfsvm {
 
 struct training_progress {
-  Index solved = 0;    ///< problems that are finished
-  Index problems = 0;  ///< one, or one for each pair of classes
-  double gap = 0;      ///< the KKT gap of a problem that is being solved
+  Index solved = 0;     ///< problems that are finished
+  Index problems = 0;   ///< one, or one for each pair of classes
+  double gap = 0;       ///< the KKT gap of a problem that is being solved
   double fraction = 0;  ///< a rough share of the work, from 0 to 1, that never falls
   double seconds = 0;
 };
@@ -30,7 +30,9 @@ class monitor {
 
   void expect(Index problems) { state_.problems = problems; }
 
-  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
   [[nodiscard]] training_status status() const { return status_; }
   /// Makes the other problems stop too, because one has thrown or another machine has stopped.
   void abandon(training_status why = training_status::cancelled) { status_ = why; }

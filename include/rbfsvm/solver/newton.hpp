@@ -7,8 +7,8 @@
 //
 // With weights w, a bias for each group, and pulls u = -(Z w + bias + linear), the proposal for the values is
 // clip(value + s u). In a round, Newton steps find the w and biases for which w = Z' proposal and the groups'
-// sums are right. Then the proposal becomes the value, and s grows. Only variables whose proposal is not clipped
-// add curvature. Every step is a sum over rows, so the rows can be streamed, or spread over machines.
+// sums are right. Then the proposal becomes the value, and s grows. Only variables whose proposal is not
+// clipped add curvature. Every step is a sum over rows, so the rows can be streamed, or spread over machines.
 
 namespace rbfsvm::detail {
 
@@ -21,30 +21,45 @@ struct feature_shape {
 template <class Scalar>
 class newton_solver {
  public:
-  newton_solver(const problem& task, feature_rows<Scalar>& z, const feature_shape& shape, const resources& means, const collective& everyone)
-      : task_(task), z_(z), means_(means), everyone_(everyone), system_(task, z, shape.factorise, means.threads, everyone),
-        lower_(task.start.lower), upper_(task.start.upper), value_(task.start.value), pull_(task.start.pull),
-        proposal_(value_.size()), active_(indices(value_.size())), features_(z.features()),
-        w_(Eigen::VectorXd::Zero(features_ + max_groups)), sum_(w_), row_length_(shape.length) {
+  newton_solver(const problem& task, feature_rows<Scalar>& z, const feature_shape& shape,
+                const resources& means, const collective& everyone)
+      : task_(task),
+        z_(z),
+        means_(means),
+        everyone_(everyone),
+        system_(task, z, shape.factorise, means.threads, everyone),
+        lower_(task.start.lower),
+        upper_(task.start.upper),
+        value_(task.start.value),
+        pull_(task.start.pull),
+        proposal_(value_.size()),
+        active_(indices(value_.size())),
+        features_(z.features()),
+        w_(Eigen::VectorXd::Zero(features_ + max_groups)),
+        sum_(w_),
+        row_length_(shape.length) {
     for (Index i = 0; i < value_.size(); ++i) {
       totals_[task.start.group_of(i)] += value_[i];
       mean_range_ += upper_[i] - lower_[i];
     }
     everyone.sum(totals_.data(), max_groups);
-    mean_range_ = everyone.total(mean_range_) / everyone.total(static_cast<double>(value_.size()));
+    mean_range_ = everyone.total(mean_range_) / count_;
   }
 
   solution solve() {
-    if (everyone_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0) recount();
+    if (everyone_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0)
+      recount();
     double gap = gap_at(value_);
     s_ = mean_range_ / gap;
     for (int round = 0; gap > task_.tolerance && proceed(gap); ++round) {
-      if (round == max_rounds) fail_to_converge(gap, task_.tolerance, "Newton's method has taken too many steps");
+      if (round == max_rounds)
+        fail_to_converge(gap, task_.tolerance, "Newton's method has taken too many steps");
       const auto [finished, movement] = find_weights();
       for (const int i : active_) value_[i] = proposal_[i];
       if (finished) recount();
       gap = std::max(gap_at(value_), finished ? 0 : 2 * task_.tolerance);
-      // Variables that were set aside too early ask for wider margins, and for shorter steps until they fit in.
+      // Variables that were set aside too early ask for wider margins, and for shorter steps until they fit
+      // in.
       if (finished && gap > task_.tolerance) caution_ *= 2;
       s_ = finished ? s_ / 4 : std::min(2 * s_, 1e3 * mean_range_ / task_.tolerance);
       if (gap > task_.tolerance) set_aside(caution_ * std::max(movement, finished ? gap : 0));
@@ -69,10 +84,14 @@ class newton_solver {
   }
 
   [[nodiscard]] Index bias_of(Index i) const { return features_ + task_.start.group_of(i); }
-  [[nodiscard]] double clipped(Index i, double pull) const { return std::clamp(value_[i] + s_ * pull, lower_[i], upper_[i]); }
+  [[nodiscard]] double clipped(Index i, double pull) const {
+    return std::clamp(value_[i] + s_ * pull, lower_[i], upper_[i]);
+  }
 
   /// How far a variable's pull can change before its proposal leaves its bound.
-  [[nodiscard]] double slack(Index i) const { return std::max((lower_[i] - value_[i]) / s_ - pull_[i], pull_[i] - (upper_[i] - value_[i]) / s_); }
+  [[nodiscard]] double slack(Index i) const {
+    return std::max((lower_[i] - value_[i]) / s_ - pull_[i], pull_[i] - (upper_[i] - value_[i]) / s_);
+  }
 
   [[nodiscard]] double gap_at(const list<double>& values) const {
     extremes e;
@@ -136,7 +155,8 @@ class newton_solver {
     list<int> nearest = active_;
     if (nearest.size() > z_.capacity()) {
       const auto urgency = [&](int i) { return system_.uses(i) ? -HUGE_VAL : slack(i); };
-      std::nth_element(nearest.begin(), nearest.begin() + z_.capacity(), nearest.end(), [&](int a, int b) { return std::pair(urgency(a), a) < std::pair(urgency(b), b); });
+      std::nth_element(nearest.begin(), nearest.begin() + z_.capacity(), nearest.end(),
+                       [&](int a, int b) { return std::pair(urgency(a), a) < std::pair(urgency(b), b); });
       nearest.resize(z_.capacity());
     }
     z_.prefer(gather(task_.rows, nearest));
@@ -163,8 +183,11 @@ class newton_solver {
       // Once the proposal would do as the answer, its equations are solved to the end.
       const double gap = gap_at(proposal_);
       const bool last = gap < 0.9 * task_.tolerance;
-      finished = last && downhill.head(features_).norm() * row_length_ < 0.04 * task_.tolerance && downhill.tail<max_groups>().norm() < 1e-9 * mean_range_;
-      if (finished || (close_enough && !last) || step == max_steps_in_round || !proceed(std::max(gap, task_.tolerance))) break;
+      finished = last && downhill.head(features_).norm() * row_length_ < 0.04 * task_.tolerance &&
+                 downhill.tail<max_groups>().norm() < 1e-9 * mean_range_ * (1 + 1e-4 * count_);
+      if (finished || (close_enough && !last) || step == max_steps_in_round ||
+          !proceed(std::max(gap, task_.tolerance)))
+        break;
 
       const Eigen::VectorXd direction = system_.solve(s_, downhill);
       const double promised = direction.dot(downhill);
@@ -178,14 +201,17 @@ class newton_solver {
     }
     double movement = 0;
     for (Index k = 0; k < active_.size(); ++k) movement += std::pow(pull_[active_[k]] - first_pulls[k], 2);
-    return {finished, std::sqrt(everyone_.total(movement) / std::max(everyone_.total(static_cast<double>(active_.size())), 1.0))};
+    return {finished, std::sqrt(everyone_.total(movement) /
+                                std::max(everyone_.total(static_cast<double>(active_.size())), 1.0))};
   }
 
-  /// About where the objective stops falling along a step. Its slope is piecewise linear and rises from -promised.
+  /// About where the objective stops falling along a step. Its slope is piecewise linear and rises from
+  /// -promised.
   [[nodiscard]] double line_search(const list<double>& change, double stiffness, double promised) const {
     const auto slope_at = [&](double t) {
       double sum = 0;
-      for (Index k = 0; k < active_.size(); ++k) sum += change[k] * (proposal_[active_[k]] - clipped(active_[k], pull_[active_[k]] - t * change[k]));
+      for (Index k = 0; k < active_.size(); ++k)
+        sum += change[k] * (proposal_[active_[k]] - clipped(active_[k], pull_[active_[k]] - t * change[k]));
       return t * stiffness + everyone_.total(sum) - promised;
     };
     std::array<double, 2> below{0, -promised};  // a length and the slope there
@@ -203,10 +229,13 @@ class newton_solver {
 
   solution conclusion() {
     for (Index i = 0; i < value_.size(); ++i) pull_[i] += w_[bias_of(i)];
-    proposal_ = {};
-    solution result = conclude(task_, {lower_, upper_, std::move(value_), std::move(pull_), task_.start.split}, everyone_);
+    proposal_ = list<double>();
+    active_ = list<int>();
+    solution result =
+        conclude(task_, {lower_, upper_, std::move(value_), std::move(pull_), task_.start.split}, everyone_);
     // A fit that was stopped has better weights and biases than its values would give.
-    if (means_.watch.status() != training_status::converged) result.level = {w_[features_], w_[features_ + 1]};
+    if (means_.watch.status() != training_status::converged)
+      result.level = {w_[features_], w_[features_ + 1]};
     result.weights = w_.head(features_);
     result.iterations = steps_;
     result.evaluations = evaluations_ + system_.evaluations();
@@ -228,6 +257,7 @@ class newton_solver {
   Eigen::VectorXd w_;    ///< the weights, then the biases
   Eigen::VectorXd sum_;  ///< of this machine's proposals times their rows, in the same layout
   Eigen::Vector2d totals_ = Eigen::Vector2d::Zero();
+  double count_ = everyone_.total(static_cast<double>(value_.size()));
   double mean_range_ = 0;
   double row_length_;
   double s_ = 1;

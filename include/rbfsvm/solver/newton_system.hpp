@@ -10,16 +10,23 @@ namespace rbfsvm::detail {
 /// Whether Newton's equations are factorised. With many or sparse features, conjugate gradients are cheaper.
 inline bool suits_factorisation(Index features, double fill, double memory_bytes) {
   const auto size = static_cast<double>(features);
-  return features <= 8192 && size <= std::max(8 * fill, 1024.0) && 16 * size * size <= std::max(memory_bytes / 2, 2e7);
+  return features <= 8192 && size <= std::max(8 * fill, 1024.0) &&
+         16 * size * size <= std::max(memory_bytes / 2, 2e7);
 }
 
-/// Newton's equations (I + s Z'Z) d = r, where Z holds the rows of the curved variables. A row is its features
-/// and then a 1 in its group's bias column. The biases are not penalised, so I has zeros for them.
+/// Newton's equations (I + s Z'Z) d = r, where Z holds the rows of the curved variables. A row is its
+/// features and then a 1 in its group's bias column. The biases are not penalised, so I has zeros for them.
 template <class Scalar>
 class newton_system {
  public:
-  newton_system(const problem& task, feature_rows<Scalar>& z, bool factorise, int threads, const collective& everyone)
-      : task_(task), z_(z), everyone_(everyone), threads_(threads), size_(z.features() + max_groups), factorise_(factorise) {
+  newton_system(const problem& task, feature_rows<Scalar>& z, bool factorise, int threads,
+                const collective& everyone)
+      : task_(task),
+        z_(z),
+        everyone_(everyone),
+        threads_(threads),
+        size_(z.features() + max_groups),
+        factorise_(factorise) {
     if (!factorise) return;
     gram_ = padded_matrix<double>(size_, size_);
     factor_ = padded_matrix<double>(size_, size_);
@@ -33,17 +40,22 @@ class newton_system {
   void choose(list<int> curved) {
     const double count = everyone_.total(static_cast<double>(curved.size()));
     share_ = std::min(1.0, std::max(8 * static_cast<double>(size_), 4096.0) / count);
-    if (share_ < 1) std::erase_if(curved, [&](int i) { return random_source(static_cast<std::uint64_t>(i)).uniform() > share_; });
+    if (share_ < 1)
+      std::erase_if(curved,
+                    [&](int i) { return random_source(static_cast<std::uint64_t>(i)).uniform() > share_; });
     curved_ = std::move(curved);
   }
 
-  [[nodiscard]] bool uses(int variable) const { return std::binary_search(curved_.begin(), curved_.end(), variable); }
+  [[nodiscard]] bool uses(int variable) const {
+    return std::binary_search(curved_.begin(), curved_.end(), variable);
+  }
 
   Eigen::VectorXd solve(double s, Eigen::VectorXd r) {
     s /= share_;
     // A group with no curved variable is given the curvature of one; the line search does the rest.
     Eigen::VectorXd identity = Eigen::VectorXd::Ones(size_);
-    const Index first_group = std::lower_bound(curved_.begin(), curved_.end(), task_.start.split) - curved_.begin();
+    const Index first_group =
+        std::lower_bound(curved_.begin(), curved_.end(), task_.start.split) - curved_.begin();
     identity[size_ - 2] = everyone_.total(static_cast<double>(first_group)) > 0 ? 0 : s;
     identity[size_ - 1] = everyone_.total(static_cast<double>(curved_.size() - first_group)) > 0 ? 0 : s;
     if (!factorise_) return conjugate_gradients(s, identity, std::move(r));
@@ -70,8 +82,10 @@ class newton_system {
   void update_gram() {
     list<int> entering;
     list<int> leaving;
-    std::set_difference(curved_.begin(), curved_.end(), in_gram_.begin(), in_gram_.end(), std::back_inserter(entering));
-    std::set_difference(in_gram_.begin(), in_gram_.end(), curved_.begin(), curved_.end(), std::back_inserter(leaving));
+    std::set_difference(curved_.begin(), curved_.end(), in_gram_.begin(), in_gram_.end(),
+                        std::back_inserter(entering));
+    std::set_difference(in_gram_.begin(), in_gram_.end(), curved_.begin(), curved_.end(),
+                        std::back_inserter(leaving));
     const bool afresh = entering.size() + leaving.size() >= curved_.size();
     if (afresh) gram_.clear();
     add_to_gram(afresh ? curved_ : entering, 1);
@@ -81,7 +95,9 @@ class newton_system {
 
   void add_to_gram(const list<int>& chosen, double sign) {
     Index filled = 0;
-    const auto flush = [&] { add_gram<double>(gram_.view(), sign, batch_.view(), std::exchange(filled, 0), size_, threads_); };
+    const auto flush = [&] {
+      add_gram<double>(gram_.view(), sign, batch_.view(), std::exchange(filled, 0), size_, threads_);
+    };
     z_.visit(gather(task_.rows, chosen), threads_, [&](slice<int> places, slice<row_view<Scalar>> rows) {
       for (Index k = 0; k < rows.size(); ++k) {
         double* line = batch_[filled++];

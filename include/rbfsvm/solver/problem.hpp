@@ -9,8 +9,9 @@
 //
 //   minimise b'Kb / 2 + linear'b   subject to   lower <= b <= upper, and the sum of b fixed in each group.
 //
-// A variable's pull is minus its gradient, -(Kb + linear). At the optimum, no variable that can rise is pulled
-// harder than one of its group that can fall. The largest such excess is the KKT gap (Chang and Lin, 2011).
+// A variable's pull is minus its gradient, -(Kb + linear). At the optimum, no variable that can rise is
+// pulled harder than one of its group that can fall. The largest such excess is the KKT gap (Chang and Lin,
+// 2011).
 
 namespace rbfsvm::detail {
 
@@ -32,7 +33,7 @@ struct variables {
   [[nodiscard]] bool is_free(Index i) const { return lower[i] < value[i] && value[i] < upper[i]; }
 
   /// `chosen` has those of the first group first.
-  [[nodiscard]] variables subset(slice<int> chosen) const {
+  [[nodiscard, gnu::noinline]] variables subset(slice<int> chosen) const {
     return {gather(lower, chosen), gather(upper, chosen), gather(value, chosen), gather(pull, chosen),
             std::lower_bound(chosen.begin(), chosen.end(), split) - chosen.begin()};
   }
@@ -81,19 +82,21 @@ inline extremes measure(const variables& v) {
       using wide = typename simd<double, Bytes>::vector;
       wide hardest = wide{} - HUGE_VAL;
       wide weakest = hardest;  // negated
-      for_lanes<double, Bytes>(v.begin(static_cast<int>(group)), v.end(static_cast<int>(group)), [&]<class V>(Index i) RBFSVM_INLINE {
-        V rising;
-        V falling;
-        v.load_pulls(rising, falling, i);
-        falling = -falling;
-        if constexpr (sizeof(V) == Bytes) {
-          raise_to(hardest, rising);
-          raise_to(weakest, falling);
-        } else {
-          result.hardest[group] = std::max<double>(result.hardest[group], +rising[0]);
-          result.weakest[group] = std::min<double>(result.weakest[group], -falling[0]);
-        }
-      });
+      for_lanes<double, Bytes>(
+          v.begin(static_cast<int>(group)), v.end(static_cast<int>(group)),
+          [&]<class V>(Index i) RBFSVM_INLINE {
+            V rising;
+            V falling;
+            v.load_pulls(rising, falling, i);
+            falling = -falling;
+            if constexpr (sizeof(V) == Bytes) {
+              raise_to(hardest, rising);
+              raise_to(weakest, falling);
+            } else {
+              result.hardest[group] = std::max<double>(result.hardest[group], +rising[0]);
+              result.weakest[group] = std::min<double>(result.weakest[group], -falling[0]);
+            }
+          });
       result.hardest[group] = std::max(result.hardest[group], largest_lane(hardest));
       result.weakest[group] = std::min(result.weakest[group], -largest_lane(weakest));
     }
@@ -103,12 +106,13 @@ inline extremes measure(const variables& v) {
 
 struct solution {
   list<double> value;
-  std::array<double, max_groups> level{};  ///< the pull on each group's free variables, from which comes the bias
+  std::array<double, max_groups>
+      level{};  ///< the pull on each group's free variables, from which comes the bias
   double gap = 0;
   double quadratic = 0;  ///< b'Kb
   double linear = 0;     ///< linear'b
   Index iterations = 0;
-  Index evaluations = 0;  ///< of kernel entries, or of products with a row of features
+  Index evaluations = 0;    ///< of kernel entries, or of products with a row of features
   Eigen::VectorXd weights;  ///< the sum of b times features, from a solver that has them
 
   [[nodiscard]] double objective() const { return quadratic / 2 + linear; }
@@ -169,9 +173,10 @@ inline solution conclude(const problem& task, const variables& v, const collecti
 }
 
 [[noreturn]] inline void fail_to_converge(double gap, double tolerance, std::string_view because) {
-  fail<convergence_error>({"training stopped at a KKT gap of ", gap, ", above the tolerance of ", tolerance, ": ", because,
-                           ". The likely cause is a C that is very large for this kernel, or unscaled features; lower C, "
-                           "scale the features, or raise gamma or the tolerance"});
+  fail<convergence_error>(
+      {"training stopped at a KKT gap of ", gap, ", above the tolerance of ", tolerance, ": ", because,
+       ". The likely cause is a C that is very large for this kernel, or unscaled features; lower C, "
+       "scale the features, or raise gamma or the tolerance"});
 }
 
 }  // namespace rbfsvm::detail

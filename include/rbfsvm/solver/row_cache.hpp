@@ -17,7 +17,7 @@ class row_cache {
     /// Packed when the first entry has to be computed.
     std::unique_ptr<column_set<T>> packed = nullptr;
     /// A part much smaller than the whole keeps copies of its own rows, which then lie close together.
-    list<const T*> kept = {};
+    list<T*> kept = {};
     std::unique_ptr<page_pool::loan> memory = nullptr;
     double bytes = 0;
   };
@@ -35,7 +35,8 @@ class row_cache {
   [[nodiscard]] part subset(const part& of, slice<int> places) {
     part result{gather(of.chosen, places)};
     const double share = static_cast<double>(places.size()) / static_cast<double>(samples_.size());
-    if (all_.memory && share <= 0.25 && samples_.size() > 4096) make_room(result, means_.memory_bytes * share / 4);
+    if (all_.memory && share <= 0.25 && samples_.size() > 4096)
+      make_room(result, means_.memory_bytes * share / 4);
     return result;
   }
 
@@ -47,11 +48,13 @@ class row_cache {
     with_entries(of, places, block, places, [&](const column_set<T>& set, slice<int> rows) {
       const Index down = divide_up(rows.size(), tile_height);
       const double work = static_cast<double>(rows.size() * rows.size()) * set.cost();
-      parallel_for(down * divide_up(set.size(), set.strip()), threads_for(work, means_.threads), [&](Index task) {
-        const Index top = task % down * tile_height;
-        const Index first = task / down * set.strip();
-        set.tile(rows.part(top, tile_height), first, std::min(set.strip(), set.size() - first), out.from(top, first));
-      });
+      parallel_for(down * divide_up(set.size(), set.strip()), threads_for(work, means_.threads),
+                   [&](Index task) {
+                     const Index top = task % down * tile_height;
+                     const Index first = task / down * set.strip();
+                     set.tile(rows.part(top, tile_height), first, std::min(set.strip(), set.size() - first),
+                              out.from(top, first));
+                   });
     });
   }
 
@@ -61,7 +64,9 @@ class row_cache {
     if (places.empty()) return;
     keep_whole_rows(gather(of.chosen, places));
     if (&of != &all_) copy_rows(of, places);
-    with_entries(of, places, of, {}, [&](const column_set<T>& set, slice<int> rows) { accumulate(set, rows, weights, sums, means_.threads); });
+    with_entries(of, places, of, {}, [&](const column_set<T>& set, slice<int> rows) {
+      accumulate(set, rows, weights, sums, means_.threads);
+    });
   }
 
  private:
@@ -74,14 +79,19 @@ class row_cache {
   class mixed_columns final : public column_set<T> {
    public:
     mixed_columns(const row_cache& cache, const part& home, const part& columns, slice<int> picks)
-        : column_set<T>(columns.chosen.size(), std::max(2 * panel_width, cache.all_.packed->strip()), columns.packed ? cache.matrix_.cost() : fetch_cost),
-          cache_(cache), home_(home), columns_(columns), picks_(picks) {}
+        : column_set<T>(columns.chosen.size(), std::max(2 * panel_width, cache.all_.packed->strip()),
+                        columns.packed ? cache.matrix_.cost() : fetch_cost),
+          cache_(cache),
+          home_(home),
+          columns_(columns),
+          picks_(picks) {}
 
     void tile(slice<int> rows, Index first, Index count, strided<T> out) const override {
       int missing[tile_height];
       Index misses = 0;
       for (const int i : rows) {
-        if (cache_.all_.kept[home_.chosen[i]] == nullptr) missing[misses++] = cache_.samples_[home_.chosen[i]];
+        if (cache_.all_.kept[home_.chosen[i]] == nullptr)
+          missing[misses++] = cache_.samples_[home_.chosen[i]];
       }
       if (misses > 0) columns_.packed->tile({missing, misses}, first, count, out);
       const Index padded = round_up(count, panel_width);
@@ -95,7 +105,8 @@ class row_cache {
         if (own != nullptr && picks_.empty()) {
           std::copy_n(own + first, count, out[r]);
         } else {
-          pick(own != nullptr ? own : whole, own != nullptr ? &picks_[first] : &columns_.chosen[first], count, out[r]);
+          pick(own != nullptr ? own : whole, own != nullptr ? &picks_[first] : &columns_.chosen[first], count,
+               out[r]);
         }
         std::fill(out[r] + count, out[r] + padded, T{0});
       }
@@ -126,7 +137,8 @@ class row_cache {
   }
 
   [[nodiscard]] Index unkept(const part& of, slice<int> places) const {
-    return std::count_if(places.begin(), places.end(), [&](int i) { return !all_.memory || all_.kept[of.chosen[i]] == nullptr; });
+    return std::count_if(places.begin(), places.end(),
+                         [&](int i) { return !all_.memory || all_.kept[of.chosen[i]] == nullptr; });
   }
 
   const column_set<T>& packed(part& of) {
@@ -135,7 +147,8 @@ class row_cache {
   }
 
   /// Calls `use(set, rows)` with a source of the entries, and the numbers that it has for these places.
-  void with_entries(const part& home, slice<int> places, part& columns, slice<int> picks, function_ref<void(const column_set<T>&, slice<int>)> use) {
+  void with_entries(const part& home, slice<int> places, part& columns, slice<int> picks,
+                    function_ref<void(const column_set<T>&, slice<int>)> use) {
     const Index misses = unkept(home, places);
     evaluations_ += misses * columns.chosen.size();
     if (misses > 0) packed(columns);
@@ -153,7 +166,9 @@ class row_cache {
       all_.kept[i] = lines.emplace_back(line);
       fresh.push_back(samples_[i]);
     }
-    if (!fresh.empty()) fill(packed(all_), fresh, [&](Index r) { return lines[r]; }, means_.threads);
+    if (!fresh.empty())
+      fill(
+          packed(all_), fresh, [&](Index r) { return lines[r]; }, means_.threads);
     evaluations_ += fresh.size() * samples_.size();
   }
 

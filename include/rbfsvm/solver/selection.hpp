@@ -6,8 +6,8 @@
 
 namespace rbfsvm::detail {
 
-/// The variables that are part of a violating pair, or would be if their pull changed by `slack`. Every free one
-/// is among them. The others are settled.
+/// The variables that are part of a violating pair, or would be if their pull changed by `slack`. Every free
+/// one is among them. The others are settled.
 inline list<int> unsettled(const variables& v, const extremes& e, double slack) {
   list<int> chosen(v.size());
   Index count = 0;
@@ -35,20 +35,21 @@ inline void add_violators(const variables& v, const extremes& e, int group, Inde
   vectorised([&]<int Bytes>() RBFSVM_INLINE {
     for (Index first = v.begin(group); first < v.end(group); first += hands) {
       double* leaders = best.data();
-      for_lanes<double, Bytes>(first, std::min(first + hands, v.end(group)), [&]<class V>(Index i) RBFSVM_INLINE {
-        V wishes[2];
-        v.load_pulls(wishes[0], wishes[1], i, absent);
-        wishes[0] -= middle;
-        wishes[1] = middle - wishes[1];
+      for_lanes<double, Bytes>(first, std::min(first + hands, v.end(group)),
+                               [&]<class V>(Index i) RBFSVM_INLINE {
+                                 V wishes[2];
+                                 v.load_pulls(wishes[0], wishes[1], i, absent);
+                                 wishes[0] -= middle;
+                                 wishes[1] = middle - wishes[1];
 #pragma GCC unroll 2
-        for (Index side = 0; side < 2; ++side) {
-          V leader;
-          load(leader, leaders + side * hands + i - first);
-          tag_with_position<bits>(wishes[side], i);
-          raise_to(leader, wishes[side]);
-          store(leaders + side * hands + i - first, leader);
-        }
-      });
+                                 for (Index side = 0; side < 2; ++side) {
+                                   V leader;
+                                   load(leader, leaders + side * hands + i - first);
+                                   tag_with_position<bits>(wishes[side], i);
+                                   raise_to(leader, wishes[side]);
+                                   store(leaders + side * hands + i - first, leader);
+                                 }
+                               });
     }
   });
   for (const double wish : best) {

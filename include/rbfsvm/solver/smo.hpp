@@ -126,7 +126,8 @@ class smo {
     const T curvature = std::max(diagonal_[j] + (diagonal_[i] - 2 * gram_[i][j]), least_curvature_);
     const double rise = v_.upper[i] - v_.value[i];
     const double fall = v_.value[j] - v_.lower[j];
-    const double length = std::min({static_cast<double>((pull_[i] - pull_[j]) / curvature) * unit_, rise, fall});
+    const double length =
+        std::min({static_cast<double>((pull_[i] - pull_[j]) / curvature) * unit_, rise, fall});
     // Values that reach a bound land exactly on it, also where the sum would miss by its rounding.
     const double enough = length * (1 + 1e-14);
     v_.value[i] = rise <= enough ? v_.upper[i] : std::min(v_.value[i] + length, v_.upper[i]);

@@ -8,22 +8,26 @@ namespace rbfsvm {
 namespace detail {
 
 /// The distinct labels on all machines, ascending.
-inline list<double> distinct_labels(const list<double>& labels, slice<int> rows, const collective& everyone = {}) {
+inline list<double> distinct_labels(const list<double>& labels, slice<int> rows,
+                                    const collective& everyone = {}) {
   list<double> classes;
   const auto add = [&](double label) {
     const auto place = std::lower_bound(classes.begin(), classes.end(), label);
-    if (classes.size() <= max_classes && (place == classes.end() || *place != label)) classes.insert(place, label + 0.0);
+    if (classes.size() <= max_classes && (place == classes.end() || *place != label))
+      classes.insert(place, label + 0.0);
   };
   for (const int i : rows) add(labels[i]);
   for (const double label : everyone.joined(classes)) add(label);
-  if (classes.size() > max_classes) fail({"y has more than ", max_classes, " classes; if it holds measurements, use train_svr"});
+  if (classes.size() > max_classes)
+    fail({"y has more than ", max_classes, " classes; if it holds measurements, use train_svr"});
   return classes;
 }
 
 inline void check_class_labels(const list<double>& labels) {
   for (Index i = 0; i < labels.size(); ++i) {
     if (labels[i] == std::trunc(labels[i]) && std::abs(labels[i]) < 0x1p53) continue;
-    fail({"y has ", labels[i], " in row ", i, ", but a class label must be a whole number below 2^53; for regression use train_svr"});
+    fail({"y has ", labels[i], " in row ", i,
+          ", but a class label must be a whole number below 2^53; for regression use train_svr"});
   }
 }
 
@@ -41,20 +45,27 @@ struct class_table {
 
   template <class Options>
   class_table(const list<double>& labels, const Options& options, const collective& everyone)
-      : class_table(labels, row_weights(options.sample_weights, labels.size()), options.class_weights, options.balanced, everyone) {}
+      : class_table(labels, row_weights(options.sample_weights, labels.size()), options.class_weights,
+                    options.balanced, everyone) {}
 
-  class_table(const list<double>& labels, list<double> row_weights, const std::map<double, double>& class_weights, bool balanced, const collective& everyone)
+  class_table(const list<double>& labels, list<double> row_weights,
+              const std::map<double, double>& class_weights, bool balanced, const collective& everyone)
       : weights(std::move(row_weights)) {
     check_class_labels(labels);
     for (const auto& [label, weight] : class_weights) {
-      if (!(weight >= 0) || std::isinf(weight)) fail({"class_weights has ", weight, " for the label ", label, "; a weight must be finite and not negative"});
+      if (!(weight >= 0) || std::isinf(weight))
+        fail({"class_weights has ", weight, " for the label ", label,
+              "; a weight must be finite and not negative"});
       const auto rows = static_cast<double>(std::count(labels.begin(), labels.end(), label));
-      if (everyone.total(rows) == 0) fail({"class_weights names the label ", label, ", which y does not have"});
-      for (Index i = 0; i < labels.size() && weight == 0; ++i) weights[i] = labels[i] == label ? 0 : weights[i];
+      if (everyone.total(rows) == 0)
+        fail({"class_weights names the label ", label, ", which y does not have"});
+      for (Index i = 0; i < labels.size() && weight == 0; ++i)
+        weights[i] = labels[i] == label ? 0 : weights[i];
     }
     const auto [rows, total] = weighted_rows(weights, everyone);
     classes = distinct_labels(labels, rows, everyone);
-    if (classes.size() < 2) fail({"y has only one class, ", classes[0], "; a classifier needs two, and train_one_class takes one"});
+    if (classes.size() < 2)
+      fail({"y has only one class, ", classes[0], "; a classifier needs two, and train_one_class takes one"});
     members.resize(classes.size());
     totals.resize(classes.size());
     for (const int i : rows) {
@@ -78,20 +89,24 @@ struct class_table {
 template <class Pose>
 formulation one_against_one(svm_type type, class_table table, const Pose& pose) {
   formulation form{.type = type, .classes = table.classes};
-  list<std::pair<Index, Index>> pairs;
+  list<int> pairs;  // two classes each
   for_each_class_pair(table.classes.size(), [&](Index, Index i, Index j) {
-    pairs.emplace_back(i, j);
+    for (const Index k : {i, j}) pairs.push_back(static_cast<int>(k));
     form.sizes.push_back(static_cast<Index>(table.counts[i] + table.counts[j]));
   });
-  form.pose = [table = std::move(table), pairs = std::move(pairs), pose](Index k) { return pose(table, pairs[k].first, pairs[k].second); };
+  form.pose = [table = std::move(table), pairs = std::move(pairs), pose](Index k) {
+    return pose(table, pairs[2 * k], pairs[2 * k + 1]);
+  };
   return form;
 }
 
 /// C-SVC: b is in [0, C] or [-C, 0] by class, is pulled toward that sign, and sums to 0.
-inline formulation formulate(const svc_options& options, const list<double>& labels, const collective& everyone) {
+inline formulation formulate(const svc_options& options, const list<double>& labels,
+                             const collective& everyone) {
   const double c = require_positive("c", options.c);
-  const auto pose = [c, tolerance = options.tolerance](const class_table& table, Index negative, Index positive) {
-    problem task{.tolerance = tolerance};
+  const auto pose = [c, tolerance = options.tolerance](const class_table& table, Index negative,
+                                                       Index positive) {
+    problem task = empty_problem(table.members[positive].size() + table.members[negative].size(), tolerance);
     for (const int i : table.members[positive]) add_variable(task, i, c * table.weights[i], 1);
     for (const int i : table.members[negative]) add_variable(task, i, -c * table.weights[i], -1);
     task.start.split = task.rows.size();
@@ -104,7 +119,9 @@ inline formulation formulate(const svc_options& options, const list<double>& lab
 }
 
 [[noreturn]] inline void fail_for_margin() {
-  fail<convergence_error>({"this nu leaves almost no margin between the classes, because they overlap more than it allows; raise nu or gamma"});
+  fail<convergence_error>(
+      {"this nu leaves almost no margin between the classes, because they overlap more than it allows; raise "
+       "nu or gamma"});
 }
 
 /// The nu-SVC's margin comes out of the solution, and the gap counts after dividing by it.
@@ -137,15 +154,18 @@ inline output solve_for_margin(problem& task, solver_ref solve) {
 }
 
 /// nu-SVC: b is in [0, 1] or [-1, 0] by class, and each class's sum is nu / 2 of the pair's weight.
-inline formulation formulate(const nu_svc_options& options, const list<double>& labels, const collective& everyone) {
+inline formulation formulate(const nu_svc_options& options, const list<double>& labels,
+                             const collective& everyone) {
   const double nu = require_nu(options.nu);
   class_table checked(labels, options, everyone);
   const auto [least, most] = std::minmax_element(checked.totals.begin(), checked.totals.end());
   if (const double limit = 2 * *least / (*least + *most); nu > limit * (1 + 1e-12)) {
-    fail({"nu is ", nu, ", but can be at most ", limit, " here, because class ", checked.classes[least - checked.totals.begin()], " is so small"});
+    fail({"nu is ", nu, ", but can be at most ", limit, " here, because class ",
+          checked.classes[least - checked.totals.begin()], " is so small"});
   }
-  const auto pose = [nu, tolerance = options.tolerance](const class_table& table, Index negative, Index positive) {
-    problem task{.tolerance = tolerance};
+  const auto pose = [nu, tolerance = options.tolerance](const class_table& table, Index negative,
+                                                        Index positive) {
+    problem task = empty_problem(table.members[positive].size() + table.members[negative].size(), tolerance);
     for (const int i : table.members[positive]) add_variable(task, i, table.weights[i], 0);
     task.start.split = task.rows.size();
     for (const int i : table.members[negative]) add_variable(task, i, -table.weights[i], 0);
@@ -164,14 +184,18 @@ inline formulation formulate(const nu_svc_options& options, const list<double>& 
 /// A C-support vector classifier (Cortes and Vapnik, 1995) for two or more classes.
 /// `y` holds an integer, or a floating-point whole number, for each row of x.
 template <sample_matrix X, kernel<X> K, class Y>
-fit_result<typename X::Scalar, typename Y::Scalar> train_svc(const K& kernel, const X& x, const Eigen::DenseBase<Y>& y, const svc_options& options = {}) {
+fit_result<typename X::Scalar, typename Y::Scalar> train_svc(const K& kernel, const X& x,
+                                                             const Eigen::DenseBase<Y>& y,
+                                                             const svc_options& options = {}) {
   return detail::train<typename Y::Scalar>(kernel, x, detail::to_labels(y, x.rows()), options);
 }
 
-/// A nu-support vector classifier (Schoelkopf et al., 2000): at least nu of a pair's rows are support vectors,
-/// and at most nu are inside the margin.
+/// A nu-support vector classifier (Schoelkopf et al., 2000): at least nu of a pair's rows are support
+/// vectors, and at most nu are inside the margin.
 template <sample_matrix X, kernel<X> K, class Y>
-fit_result<typename X::Scalar, typename Y::Scalar> train_nu_svc(const K& kernel, const X& x, const Eigen::DenseBase<Y>& y, const nu_svc_options& options = {}) {
+fit_result<typename X::Scalar, typename Y::Scalar> train_nu_svc(const K& kernel, const X& x,
+                                                                const Eigen::DenseBase<Y>& y,
+                                                                const nu_svc_options& options = {}) {
   return detail::train<typename Y::Scalar>(kernel, x, detail::to_labels(y, x.rows()), options);
 }
 

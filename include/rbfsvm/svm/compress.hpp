@@ -24,9 +24,11 @@ model<T, Label> compress(const model<T, Label>& original, const Map& map) {
     if (parts.scaling) parts.scaling = scaler(parts.dimension, parts.scaling->columns());
   }
   const auto erased = detail::erase_map<dense_matrix<T>>(map, parts.dimension);
-  auto weights = detail::weights_of<T>(parts.expansion()->coefficients(), erased->features(), 0,
-                                       [&](Index first, Index count) { return erased->transform(support.middle_rows(first, count), 0); });
-  parts.function = detail::function_of_weights(erased, std::move(weights), parts.dimension, parts.expansion()->allowance());
+  auto weights = detail::weights_of<T>(
+      parts.expansion()->coefficients(), erased->features(), 0,
+      [&](Index first, Index count) { return erased->transform(support.middle_rows(first, count), 0); });
+  parts.function = detail::function_of_weights(erased, std::move(weights), parts.dimension,
+                                               parts.expansion()->allowance());
   parts.support_indices = {};
   return model<T, Label>(std::move(parts));
 }
@@ -42,18 +44,22 @@ template <real T, class Label, class Other, sample_matrix X>
 model_agreement agreement(const model<T, Label>& first, const model<T, Other>& second, const X& x) {
   const auto data = detail::checked_samples(x);
   if (data.rows() == 0) detail::fail({"x has no rows to compare the models on"});
-  if (first.parts().classes != second.parts().classes) detail::fail({"the two models have different classes"});
+  if (first.parts().classes != second.parts().classes)
+    detail::fail({"the two models have different classes"});
   model_agreement result;
   for (Index start = 0; start < data.rows(); start += 4096) {
     const auto block = data.middle_rows(start, std::min<Index>(4096, data.rows() - start));
     const Eigen::MatrixXd a = first.decision_values(block);
     const Eigen::MatrixXd b = second.decision_values(block);
-    for (Index i = 0; i < a.rows(); ++i) result.labels += first.parts().decide(a.data() + i, a.rows()) == second.parts().decide(b.data() + i, b.rows());
+    for (Index i = 0; i < a.rows(); ++i)
+      result.labels +=
+          first.parts().decide(a.data() + i, a.rows()) == second.parts().decide(b.data() + i, b.rows());
     result.rms += (a - b).squaredNorm();
     result.largest = std::max(result.largest, (a - b).template lpNorm<Eigen::Infinity>());
   }
   result.labels /= static_cast<double>(data.rows());
-  result.rms = std::sqrt(result.rms / static_cast<double>(data.rows() * std::max<Index>(first.parts().outputs(), 1)));
+  result.rms =
+      std::sqrt(result.rms / static_cast<double>(data.rows() * std::max<Index>(first.parts().outputs(), 1)));
   return result;
 }
 

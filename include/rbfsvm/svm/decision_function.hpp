@@ -5,8 +5,8 @@
 
 namespace rbfsvm::detail {
 
-/// Receives the scores of `count` rows from `first` on: scores[output][row - first]. Several threads may call it
-/// at once, for different rows.
+/// Receives the scores of `count` rows from `first` on: scores[output][row - first]. Several threads may call
+/// it at once, for different rows.
 using score_sink = function_ref<void(Index first, Index count, strided<double> scores)>;
 
 /// A model's scores before the bias, one for each output. An output is a pair of classes, or the only one.
@@ -39,29 +39,35 @@ class weighted_features final : public decision_function<Scalar> {
 
   [[nodiscard]] const map_pointer<Scalar>& map() const { return map_; }
   [[nodiscard]] const dense_matrix<double>& weights() const { return weights_; }
-  [[nodiscard]] Index bytes() const override { return weights_.size() * Index{sizeof(double)} + map_->bytes(); }
+  [[nodiscard]] Index bytes() const override {
+    return weights_.size() * Index{sizeof(double)} + map_->bytes();
+  }
 
   void score(const samples<Scalar>& x, int threads, score_sink use) const override {
     const Index outputs = weights_.cols();
     parallel_blocks(x.rows(), weights_.rows() > 65536 ? 8 : 96, threads, [&](Index first, Index count) {
-      dense_matrix<double> scores = dense_matrix<double>::Zero(count, outputs);
-      add_scores(map_->transform(x.middle_rows(first, count), 1), {scores.data(), outputs});
-      Eigen::MatrixXd by_output = scores;
+      list<double> scores(count * outputs);
+      add_scores(x.middle_rows(first, count), {scores.data(), outputs});
+      const buffer<double> by_output(count * outputs);
+      transpose<double>({scores.data(), outputs}, count, outputs, {by_output.data(), count});
       use(first, count, {by_output.data(), count});
     });
   }
 
   void score(const row_view<Scalar>& sample, scratch& /*memory*/, double* out) const override {
     std::array<int, 2> starts{};
-    add_scores(map_->transform(as_samples(sample, dimension_, starts), 1), {out, 0});
+    add_scores(as_samples(sample, dimension_, starts), {out, 0});
   }
 
  private:
-  void add_scores(const samples<Scalar>& z, strided<double> out) const {
+  void add_scores(const samples<Scalar>& x, strided<double> out) const {
     const Index outputs = weights_.cols();
+    if (outputs == 1 && map_->multiply(x, weights_.data(), out.data)) return;
+    const samples<Scalar> z = map_->transform(x, 1);
     if (lines_.rows() > 0 && !z.is_sparse()) {
       const list<double> values(z.row(0).values, z.row(0).values + z.stored());
-      return add_product<double>(out, values.data(), lines_.view(), {.rows = z.rows(), .cols = outputs, .depth = z.cols(), .down = z.cols()}, 1);
+      return add_product<double>(out, values.data(), lines_.view(),
+                                 {.rows = z.rows(), .cols = outputs, .depth = z.cols(), .down = z.cols()}, 1);
     }
     for (Index i = 0; i < z.rows(); ++i) {
       const auto row = z.row(i);
@@ -69,7 +75,8 @@ class weighted_features final : public decision_function<Scalar> {
         *out[i] += row_product(row, weights_.data());
         continue;
       }
-      for (Index k = 0; k < row.size; ++k) add_scaled(out[i], static_cast<double>(row.values[k]), &weights_(row.column(k), 0), outputs);
+      for (Index k = 0; k < row.size; ++k)
+        add_scaled(out[i], static_cast<double>(row.values[k]), &weights_(row.column(k), 0), outputs);
     }
   }
 

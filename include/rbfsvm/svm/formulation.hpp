@@ -37,8 +37,17 @@ inline output solve_plainly(const problem& task, solver_ref solve) {
   return result;
 }
 
+/// With room for `size` variables.
+inline problem empty_problem(Index size, double tolerance) {
+  problem task{.tolerance = tolerance};
+  task.rows.reserve(size);
+  for (list<double>* part : {&task.start.lower, &task.start.upper, &task.start.value, &task.start.pull})
+    part->reserve(size);
+  return task;
+}
+
 /// Adds a variable in [0, bound] or [bound, 0] to the last group.
-inline void add_variable(problem& task, int row, double bound, double pull) {
+[[gnu::noinline]] inline void add_variable(problem& task, int row, double bound, double pull) {
   task.rows.push_back(row);
   task.start.lower.push_back(std::min(bound, 0.0));
   task.start.upper.push_back(std::max(bound, 0.0));
@@ -74,7 +83,8 @@ inline double require_nu(double nu) {
 /// The checked weight of each row.
 inline list<double> row_weights(const Eigen::VectorXd& given, Index rows) {
   if (given.size() == 0) return list<double>(rows, 1.0);
-  if (given.size() != rows) fail({"sample_weights has ", given.size(), " entries, but x has ", rows, " rows"});
+  if (given.size() != rows)
+    fail({"sample_weights has ", given.size(), " entries, but x has ", rows, " rows"});
   for (Index i = 0; i < rows; ++i) {
     if (given[i] >= 0 && std::isfinite(given[i])) continue;
     fail({"sample_weights has ", given[i], " in row ", i, "; a weight must be finite and not negative"});
@@ -94,7 +104,8 @@ inline std::pair<list<int>, double> weighted_rows(const list<double>& weights, c
 /// Labels or targets of any arithmetic type, checked, in double.
 template <class Y>
 list<double> to_labels(const Eigen::DenseBase<Y>& y, Index rows) {
-  if (y.size() != rows) fail({"y has ", y.size(), " entries, but x has ", rows, " rows; give one label for each row"});
+  if (y.size() != rows)
+    fail({"y has ", y.size(), " entries, but x has ", rows, " rows; give one label for each row"});
   const Eigen::VectorXd values = finite_vector(y, "y");
   return {values.data(), values.data() + rows};
 }

@@ -12,7 +12,8 @@ class model {
  public:
   using Scalar = T;
 
-  explicit model(detail::model_parts<T> parts) : parts_(std::make_shared<detail::model_parts<T>>(std::move(parts))) {}
+  explicit model(detail::model_parts<T> parts)
+      : parts_(std::make_shared<detail::model_parts<T>>(std::move(parts))) {}
 
   /// The same model with another type of label.
   template <class Other>
@@ -24,7 +25,8 @@ class model {
   [[nodiscard]] Eigen::VectorX<Label> predict(const X& x, int threads = 0) const {
     Eigen::VectorX<Label> labels(x.rows());
     parts_->score(checked(x), threads, [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index j = 0; j < count; ++j) labels[first + j] = static_cast<Label>(parts_->decide(scores.data + j, scores.stride));
+      for (Index j = 0; j < count; ++j)
+        labels[first + j] = static_cast<Label>(parts_->decide(scores.data + j, scores.stride));
     });
     return labels;
   }
@@ -56,10 +58,12 @@ class model {
   /// A column for each of `classes()`. The model must be calibrated.
   template <sample_matrix X>
   [[nodiscard]] Eigen::MatrixXd probabilities(const X& x, int threads = 0) const {
-    if (!is_calibrated()) detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
+    if (!is_calibrated())
+      detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
     dense_matrix<double> values(x.rows(), parts_->classes.size());
     parts_->score(checked(x), threads, [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index j = 0; j < count; ++j) parts_->class_probabilities(scores.data + j, scores.stride, &values(first + j, 0));
+      for (Index j = 0; j < count; ++j)
+        parts_->class_probabilities(scores.data + j, scores.stride, &values(first + j, 0));
     });
     return values;
   }
@@ -70,11 +74,15 @@ class model {
     return !parts_->probabilities.sigmoids.empty() || !parts_->probabilities.density_marks.empty();
   }
   /// Ascending. A regressor has none.
-  [[nodiscard]] Eigen::VectorX<Label> classes() const { return as_vector(parts_->classes).template cast<Label>(); }
+  [[nodiscard]] Eigen::VectorX<Label> classes() const {
+    return as_vector(parts_->classes).template cast<Label>();
+  }
   /// One for each column of `decision_values`.
   [[nodiscard]] Eigen::VectorXd biases() const { return as_vector(parts_->biases); }
   /// The size of the numbers that define the model.
-  [[nodiscard]] Index bytes() const { return parts_->function->bytes() + parts_->outputs() * Index{sizeof(double)}; }
+  [[nodiscard]] Index bytes() const {
+    return parts_->function->bytes() + parts_->outputs() * Index{sizeof(double)};
+  }
 
   /// False if the model holds weights on features. One on Nystroem features holds its landmarks as if they
   /// were support vectors, with no training indices.
@@ -106,8 +114,10 @@ class model {
 
   /// `names[label]` is the text of a label, as the readers give it.
   [[nodiscard]] model with_label_names(std::vector<std::string> names) const {
-    if (!names.empty() && is_classifier(type()) && (parts_->classes.front() < 0 || parts_->classes.back() >= static_cast<double>(names.size()))) {
-      detail::fail({"there are ", names.size(), " label names, so the labels must be from 0 to ", names.size() - 1});
+    if (!names.empty() && is_classifier(type()) &&
+        (parts_->classes.front() < 0 || parts_->classes.back() >= static_cast<double>(names.size()))) {
+      detail::fail(
+          {"there are ", names.size(), " label names, so the labels must be from 0 to ", names.size() - 1});
     }
     auto parts = *parts_;
     parts.label_names = std::move(names);

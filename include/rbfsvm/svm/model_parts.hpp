@@ -44,7 +44,9 @@ struct model_parts {
   std::map<std::string, std::string> notes = {};
 
   [[nodiscard]] Index outputs() const { return biases.size(); }
-  [[nodiscard]] const kernel_expansion<Scalar>* expansion() const { return dynamic_cast<const kernel_expansion<Scalar>*>(function.get()); }
+  [[nodiscard]] const kernel_expansion<Scalar>* expansion() const {
+    return dynamic_cast<const kernel_expansion<Scalar>*>(function.get());
+  }
 
   void check_sample_width(bool sparse, Index width, std::string_view name) const {
     if (!(may_be_wider && width > dimension)) check_width(sparse, width, dimension, name);
@@ -65,12 +67,13 @@ struct model_parts {
     const Index block = scaling ? 16384 : x.rows();
     for (Index start = 0; start < x.rows(); start += block) {
       const samples<Scalar> part = x.middle_rows(start, std::min(block, x.rows() - start));
-      function->score(scaling ? scaling->apply(part) : part, threads, [&](Index first, Index count, strided<double> scores) {
-        for (Index k = 0; k < outputs(); ++k) {
-          add_bias(scores[k], count, biases[k]);
-        }
-        use(start + first, count, scores);
-      });
+      function->score(scaling ? scaling->apply(part) : part, threads,
+                      [&](Index first, Index count, strided<double> scores) {
+                        for (Index k = 0; k < outputs(); ++k) {
+                          add_bias(scores[k], count, biases[k]);
+                        }
+                        use(start + first, count, scores);
+                      });
     }
   }
 
@@ -85,6 +88,8 @@ struct model_parts {
     if (is_regressor(type)) return *scores;
     if (type == svm_type::one_class) return *scores > 0 ? 1 : -1;
     const Index count = classes.size();
+    if (count == 2 && *scores != 0 && probabilities.sigmoids.empty())
+      return classes[static_cast<Index>(*scores > 0)];
     double support[max_classes];  // votes, or probabilities
     if (probabilities.sigmoids.empty()) {
       int votes[max_classes];
@@ -92,7 +97,8 @@ struct model_parts {
       for (Index i = 0; i < count; ++i) {
         int wins = 0;
         for (Index j = i + 1; j < count; ++j, scores += stride) {
-          const int larger = *scores == 0 ? static_cast<int>(ranks[j] > ranks[i]) : static_cast<int>(*scores > 0);
+          const int larger =
+              *scores == 0 ? static_cast<int>(ranks[j] > ranks[i]) : static_cast<int>(*scores > 0);
           votes[j] += larger;
           wins += 1 - larger;
         }

@@ -6,13 +6,14 @@ namespace rbfsvm {
 namespace detail {
 
 /// b is in [0, 1] and sums to nu of the total weight. Only the number of the labels matters.
-inline formulation formulate(const one_class_options& options, const list<double>& labels, const collective& everyone) {
+inline formulation formulate(const one_class_options& options, const list<double>& labels,
+                             const collective& everyone) {
   const double nu = require_nu(options.nu);
   const list<double> weights = row_weights(options.sample_weights, labels.size());
   const auto [rows, total] = weighted_rows(weights, everyone);
   // Scores are at most the sum of b, so the tolerance shrinks with a small one.
   const double scale = std::min(1.0, nu * total);
-  problem task{.tolerance = options.tolerance * scale};
+  problem task = empty_problem(rows.size(), options.tolerance * scale);
   for (const int i : rows) add_variable(task, i, weights[i], 0);
   task.start.split = task.rows.size();
   start_at_share(task, 0, nu);
@@ -28,7 +29,8 @@ inline formulation formulate(const one_class_options& options, const list<double
 
 /// Novelty detection (Schoelkopf et al., 2001): about nu of the training rows fall outside the normal region.
 template <sample_matrix X, kernel<X> K>
-fit_result<typename X::Scalar, int> train_one_class(const K& kernel, const X& x, const one_class_options& options = {}) {
+fit_result<typename X::Scalar, int> train_one_class(const K& kernel, const X& x,
+                                                    const one_class_options& options = {}) {
   return detail::train<int>(kernel, x, detail::list<double>(x.rows()), options);
 }
 

@@ -24,22 +24,22 @@ using warm_start_point = std::shared_ptr<const detail::dual_solution>;
 
 /// The members that every SVM type has, in their public order. It is a macro because designated initialisers
 /// cannot name the members of a base class.
-#define RBFSVM_TRAINING_OPTIONS                                                              \
-  /** The largest KKT violation that counts as converged. */                                 \
-  double tolerance = 1e-3;                                                                   \
-  /** One for each row, or none. Weight 2 is the row repeated, and 0 is the row left out. */ \
-  Eigen::VectorXd sample_weights = {};                                                       \
-  /** For kernel rows or features, beyond a few copies of the input. */                      \
-  double memory_mib = 1024;                                                                  \
-  /** 0 is OpenMP's default. */                                                              \
-  int threads = 0;                                                                           \
+#define RBFSVM_TRAINING_OPTIONS                                                               \
+  /** The largest KKT violation that counts as converged. */                                  \
+  double tolerance = 1e-3;                                                                    \
+  /** One for each row, or none. Weight 2 is the row repeated, and 0 is the row left out. */  \
+  Eigen::VectorXd sample_weights = {};                                                        \
+  /** For kernel rows or features, beyond a few copies of the input. */                       \
+  double memory_mib = 1024;                                                                   \
+  /** 0 is OpenMP's default. */                                                               \
+  int threads = 0;                                                                            \
   /** Called up to 20 times a second, from any training thread but never from two at once. */ \
-  std::function<void(const training_progress&)> progress = {};                               \
-  /** These two end training early with an unfinished model, which the report says. */       \
-  std::stop_token stop = {};                                                                 \
-  double time_limit_seconds = std::numeric_limits<double>::infinity();                       \
-  training_route route = training_route::automatic;                                          \
-  /** `report.solution` of a fit of the same type on the same rows. */                       \
+  std::function<void(const training_progress&)> progress = {};                                \
+  /** These two end training early with an unfinished model, which the report says. */        \
+  std::stop_token stop = {};                                                                  \
+  double time_limit_seconds = std::numeric_limits<double>::infinity();                        \
+  training_route route = training_route::automatic;                                           \
+  /** `report.solution` of a fit of the same type on the same rows. */                        \
   warm_start_point warm_start = {};
 
 struct svc_options {
@@ -83,7 +83,8 @@ struct common_options {
 
 template <class Options>
 common_options common_part(const Options& o) {
-  return {o.tolerance, o.sample_weights, o.memory_mib, o.threads, o.progress, o.stop, o.time_limit_seconds, o.route, o.warm_start};
+  return {o.tolerance, o.sample_weights,     o.memory_mib, o.threads,   o.progress,
+          o.stop,      o.time_limit_seconds, o.route,      o.warm_start};
 }
 
 }  // namespace detail
@@ -93,9 +94,9 @@ common_options common_part(const Options& o) {
 /// Over several class pairs, `gap` is the largest and the other numbers are sums.
 struct training_report {
   training_status status = training_status::converged;
-  double gap = 0;        ///< the largest KKT violation, in double
-  double objective = 0;  ///< of the dual problem, as LIBSVM prints it
-  Index iterations = 0;  ///< SMO steps, or Newton steps
+  double gap = 0;                ///< the largest KKT violation, in double
+  double objective = 0;          ///< of the dual problem, as LIBSVM prints it
+  Index iterations = 0;          ///< SMO steps, or Newton steps
   Index kernel_evaluations = 0;  ///< kernel entries computed, or rows of features used
   double seconds = 0;
   training_route route = training_route::exact;

@@ -7,7 +7,9 @@
 namespace rbfsvm::detail {
 
 /// The pair of classes i < j among `classes`, in the order (0, 1), (0, 2), ..., (1, 2), ...
-constexpr Index pair_number(Index i, Index j, Index classes) { return i * (2 * classes - i - 1) / 2 + j - i - 1; }
+constexpr Index pair_number(Index i, Index j, Index classes) {
+  return i * (2 * classes - i - 1) / 2 + j - i - 1;
+}
 constexpr Index pair_count(Index classes) { return classes * (classes - 1) / 2; }
 
 /// Calls `use(pair, i, j)` for each pair, in order.
@@ -23,20 +25,25 @@ struct platt_sigmoid {
   double slope = 0;
   double offset = 0;
 
-  [[nodiscard]] double operator()(double score) const { return 1 / (1 + std::exp(-(slope * score + offset))); }
+  [[nodiscard]] double operator()(double score) const {
+    return 1 / (1 + std::exp(-(slope * score + offset)));
+  }
 };
 
 /// What a model knows about its own uncertainty. Each member belongs to one kind of model.
 struct calibration {
   list<platt_sigmoid> sigmoids = {};  ///< a classifier's, one for each pair
-  list<double> noise_scale = {};      ///< a regressor's, from a LIBSVM file: one Laplace scale of the residuals
-  list<double> density_marks = {};    ///< a one-class model's, from a LIBSVM file: ten ascending scores
+  list<double> noise_scale = {};    ///< a regressor's, from a LIBSVM file: one Laplace scale of the residuals
+  list<double> density_marks = {};  ///< a one-class model's, from a LIBSVM file: ten ascending scores
 };
 
 /// The class probabilities p that best agree with the pairs' (Wu, Lin and Weng, 2004, second method): the
 /// minimum of p'Hp on sum p = 1. It is proportional to inverse(H + 11') 1, which is found by elimination.
-inline void couple(slice<platt_sigmoid> sigmoids, const double* scores, Index classes, double* p, scratch& memory) {
-  const auto larger_wins = [&](Index pair) { return std::clamp(sigmoids[pair](scores[pair]), 1e-7, 1 - 1e-7); };
+inline void couple(slice<platt_sigmoid> sigmoids, const double* scores, Index classes, double* p,
+                   scratch& memory) {
+  const auto larger_wins = [&](Index pair) {
+    return std::clamp(sigmoids[pair](scores[pair]), 1e-7, 1 - 1e-7);
+  };
   if (classes == 2) {
     p[1] = larger_wins(0);
     p[0] = 1 - p[1];

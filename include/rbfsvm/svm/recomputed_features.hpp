@@ -46,8 +46,11 @@ class recomputed_features final : public feature_rows<Scalar> {
   using visitor = typename feature_rows<Scalar>::visitor;
 
  public:
-  recomputed_features(map_pointer<Scalar> map, const sample_stream<Scalar>& x, double row_bytes, double memory_bytes)
-      : map_(std::move(map)), x_(x), slots_(x.rows(), unwanted),
+  recomputed_features(map_pointer<Scalar> map, const sample_stream<Scalar>& x, double row_bytes,
+                      double memory_bytes)
+      : map_(std::move(map)),
+        x_(x),
+        slots_(x.rows(), unwanted),
         block_(static_cast<Index>(std::clamp(memory_bytes / 16 / row_bytes, 64.0, 4096.0))),
         room_bytes_(std::max(memory_bytes - static_cast<double>(block_) * row_bytes, 0.0)),
         capacity_(static_cast<Index>(std::min(room_bytes_ / (row_bytes + overhead_bytes), 2e9))) {}
@@ -96,7 +99,8 @@ class recomputed_features final : public feature_rows<Scalar> {
     feature_rows<Scalar>::multiply(gather(rows, near), w, scores.data(), threads);
     for (Index k = 0; k < near.size(); ++k) out[near[k]] = scores[k];
     if (far.empty()) return;
-    const auto function = function_of_weights<Scalar>(map_, dense_view<double>(w, features(), 1), x_.cols(), 0);
+    const auto function =
+        function_of_weights<Scalar>(map_, dense_view<double>(w, features(), 1), x_.cols(), 0);
     read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
       function->score(x, threads, [&](Index first, Index count, strided<double> sums) {
         for (Index j = 0; j < count; ++j) out[part[first + j]] = sums[0][j];
@@ -112,9 +116,11 @@ class recomputed_features final : public feature_rows<Scalar> {
     list<double> totals(features());
     read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
       const auto matrix = matrix_in_double(landmarks_->kernel, x, &landmarks_->landmarks, threads);
-      accumulate(*matrix->columns(indices(features()), threads), indices(x.rows()), gather(weights, part), totals.data(), threads);
+      accumulate(*matrix->columns(indices(features()), threads), indices(x.rows()), gather(weights, part),
+                 totals.data(), threads);
     });
-    for (Index i = 0; i < features(); ++i) sum[i] += inner_product(landmarks_->whitening[i], totals.data(), i + 1);
+    for (Index i = 0; i < features(); ++i)
+      sum[i] += inner_product(landmarks_->whitening[i], totals.data(), i + 1);
   }
 
  private:
@@ -128,28 +134,36 @@ class recomputed_features final : public feature_rows<Scalar> {
     list<int> columns;
     bool sparse;
 
-    [[nodiscard]] row_view<Scalar> view() const { return {values.data(), columns.data(), values.size(), sparse}; }
+    [[nodiscard]] row_view<Scalar> view() const {
+      return {values.data(), columns.data(), values.size(), sparse};
+    }
     [[nodiscard]] double bytes() const {
-      return static_cast<double>(values.size() * Index{sizeof(Scalar)} + columns.size() * Index{sizeof(int)}) + overhead_bytes;
+      return static_cast<double>(values.size() * Index{sizeof(Scalar)} +
+                                 columns.size() * Index{sizeof(int)}) +
+             overhead_bytes;
     }
   };
 
   /// The places of the rows that are kept or wanted, and of the others.
   [[nodiscard]] std::pair<list<int>, list<int>> split(slice<int> rows) const {
     std::pair<list<int>, list<int>> places;
-    for (int k = 0; k < rows.size(); ++k) (slots_[rows[k]] == unwanted ? places.second : places.first).push_back(k);
+    for (int k = 0; k < rows.size(); ++k)
+      (slots_[rows[k]] == unwanted ? places.second : places.first).push_back(k);
     return places;
   }
 
   void keep_if_wanted(int row, const row_view<Scalar>& z) {
     if (slots_[row] != wanted || kept_bytes_ > room_bytes_) return;
     slots_[row] = static_cast<int>(kept_.size());
-    kept_.push_back({{z.values, z.values + z.size}, {z.columns, z.columns + (z.sparse ? z.size : 0)}, z.sparse});
+    kept_.push_back(
+        {{z.values, z.values + z.size}, {z.columns, z.columns + (z.sparse ? z.size : 0)}, z.sparse});
     kept_bytes_ += kept_.back().bytes();
   }
 
-  /// Reads the samples rows[places[0]], rows[places[1]], ... in one pass, in the order in which they are stored.
-  void read(slice<int> rows, list<int>& places, Index block, function_ref<void(slice<int>, const samples<Scalar>&)> use) const {
+  /// Reads the samples rows[places[0]], rows[places[1]], ... in one pass, in the order in which they are
+  /// stored.
+  void read(slice<int> rows, list<int>& places, Index block,
+            function_ref<void(slice<int>, const samples<Scalar>&)> use) const {
     if (places.empty()) return;
     const auto earlier = [&](int a, int b) { return rows[a] < rows[b]; };
     // Variables come in a run for each sign, so one merge usually sorts them.

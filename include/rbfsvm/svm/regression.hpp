@@ -9,7 +9,8 @@ namespace detail {
 
 /// The problem with a tube of half-width `epsilon`, the positive variables first.
 template <class Options>
-formulation tube_regression(svm_type type, const Options& options, double epsilon, const list<double>& targets, const collective& everyone) {
+formulation tube_regression(svm_type type, const Options& options, double epsilon,
+                            const list<double>& targets, const collective& everyone) {
   formulation form{.type = type, .c = require_positive("c", options.c)};
   const list<double> weights = row_weights(options.sample_weights, targets.size());
   const auto [rows, total] = weighted_rows(weights, everyone);
@@ -19,7 +20,7 @@ formulation tube_regression(svm_type type, const Options& options, double epsilo
   const double spread = std::sqrt(everyone.total(squares) / total);
   form.score_scale = require_finite("the spread of y", spread) > 1e-9 * std::abs(mean) ? spread : 1;
   // The tolerance is in the targets' units, so it shrinks with targets that are small.
-  problem task{.tolerance = options.tolerance * std::min(1.0, form.score_scale)};
+  problem task = empty_problem(2 * rows.size(), options.tolerance * std::min(1.0, form.score_scale));
   for (const int i : rows) add_variable(task, i, form.c * weights[i], targets[i] - epsilon);
   for (const int i : rows) add_variable(task, i, -form.c * weights[i], targets[i] + epsilon);
   task.start.split = task.rows.size();
@@ -29,15 +30,18 @@ formulation tube_regression(svm_type type, const Options& options, double epsilo
 }
 
 /// epsilon-SVR: the coefficients sum to 0.
-inline formulation formulate(const svr_options& options, const list<double>& targets, const collective& everyone) {
-  if (require_finite("epsilon", options.epsilon) < 0) fail({"epsilon must not be negative, but is ", options.epsilon});
+inline formulation formulate(const svr_options& options, const list<double>& targets,
+                             const collective& everyone) {
+  if (require_finite("epsilon", options.epsilon) < 0)
+    fail({"epsilon must not be negative, but is ", options.epsilon});
   formulation form = tube_regression(svm_type::svr, options, options.epsilon, targets, everyone);
   form.solve = solve_plainly;
   return form;
 }
 
 /// nu-SVR: each sign's variables sum to nu / 2 of their bounds, and the tube lies between the two levels.
-inline formulation formulate(const nu_svr_options& options, const list<double>& targets, const collective& everyone) {
+inline formulation formulate(const nu_svr_options& options, const list<double>& targets,
+                             const collective& everyone) {
   const double nu = require_nu(options.nu);
   formulation form = tube_regression(svm_type::nu_svr, options, 0, targets, everyone);
   form.pose = [nu, plain = std::move(form.pose)](Index k) {
@@ -63,13 +67,17 @@ using target_of = std::conditional_t<std::floating_point<typename Y::Scalar>, ty
 
 /// Support vector regression: errors up to epsilon are free, and larger ones cost C each.
 template <sample_matrix X, kernel<X> K, class Y>
-fit_result<typename X::Scalar, detail::target_of<Y>> train_svr(const K& kernel, const X& x, const Eigen::DenseBase<Y>& targets, const svr_options& options = {}) {
+fit_result<typename X::Scalar, detail::target_of<Y>> train_svr(const K& kernel, const X& x,
+                                                               const Eigen::DenseBase<Y>& targets,
+                                                               const svr_options& options = {}) {
   return detail::train<detail::target_of<Y>>(kernel, x, detail::to_labels(targets, x.rows()), options);
 }
 
 /// Support vector regression that chooses epsilon, so that at most nu of the rows lie outside the tube.
 template <sample_matrix X, kernel<X> K, class Y>
-fit_result<typename X::Scalar, detail::target_of<Y>> train_nu_svr(const K& kernel, const X& x, const Eigen::DenseBase<Y>& targets, const nu_svr_options& options = {}) {
+fit_result<typename X::Scalar, detail::target_of<Y>> train_nu_svr(const K& kernel, const X& x,
+                                                                  const Eigen::DenseBase<Y>& targets,
+                                                                  const nu_svr_options& options = {}) {
   return detail::train<detail::target_of<Y>>(kernel, x, detail::to_labels(targets, x.rows()), options);
 }
 

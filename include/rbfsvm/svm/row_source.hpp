@@ -22,7 +22,8 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
 
     template <sample_matrix X, class Y>
     void operator()(const X& x, const Eigen::DenseBase<Y>& y) const {
-      use_(detail::in_storage(detail::to_samples(x), detail::sparse_eigen<Matrix>, x.cols()), detail::to_labels(y, x.rows()));
+      use_(detail::in_storage(detail::to_samples(x), detail::sparse_eigen<Matrix>, x.cols()),
+           detail::to_labels(y, x.rows()));
     }
 
    private:
@@ -51,7 +52,8 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
 
   /// Up to `count` random rows, for building a feature map. One pass.
   [[nodiscard]] Matrix sample(Index count, std::uint64_t seed = 0) const {
-    auto chosen = detail::random_source(seed).choose(std::min(detail::require_range("count", count, 0, max_index), rows()), rows());
+    auto chosen = detail::random_source(seed).choose(
+        std::min(detail::require_range("count", count, 0, max_index), rows()), rows());
     std::sort(chosen.begin(), chosen.end());
     detail::list<samples<T>> parts;
     read(chosen, 4096, [&](const samples<T>& x) { parts.push_back(x); });
@@ -77,16 +79,19 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
 
   [[nodiscard]] samples<T> first_rows() const override { return first_; }
 
-  void read(detail::slice<int> chosen, Index block, detail::function_ref<void(const samples<T>&)> use) const override {
+  void read(detail::slice<int> chosen, Index block,
+            detail::function_ref<void(const samples<T>&)> use) const override {
     Index start = 0;
     Index next = 0;
     detail::list<samples<T>> parts;
     Index waiting = 0;
     pass_(sink([&](const samples<T>& x, const detail::list<double>& y) {
-      if (start + x.rows() > rows() || !std::equal(y.begin(), y.end(), labels_->begin() + start)) fail_on_change();
+      if (start + x.rows() > rows() || !std::equal(y.begin(), y.end(), labels_->begin() + start))
+        fail_on_change();
       while (next < chosen.size() && chosen[next] < start + x.rows()) {
         detail::list<int> within;
-        for (; next < chosen.size() && chosen[next] < start + x.rows() && waiting < block; ++next, ++waiting) {
+        for (; next < chosen.size() && chosen[next] < start + x.rows() && waiting < block;
+             ++next, ++waiting) {
           within.push_back(chosen[next] - static_cast<int>(start));
         }
         parts.push_back(x.select(within));
@@ -103,7 +108,9 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
   }
 
  private:
-  [[noreturn]] static void fail_on_change() { detail::fail({"the source gave other rows when it was read again; it must not change during training"}); }
+  [[noreturn]] static void fail_on_change() {
+    detail::fail({"the source gave other rows when it was read again; it must not change during training"});
+  }
 
   [[nodiscard]] samples<T> with_scalers(samples<T> x) const {
     for (const scaler& scaling : scalers_) x = scaling.apply(x);
@@ -146,7 +153,8 @@ auto train_nu_svr(const Map& map, const row_source<Matrix>& source, const nu_svr
 }
 
 template <class Matrix, feature_map<Matrix> Map>
-auto train_one_class(const Map& map, const row_source<Matrix>& source, const one_class_options& options = {}) {
+auto train_one_class(const Map& map, const row_source<Matrix>& source,
+                     const one_class_options& options = {}) {
   return detail::train_streamed<double, Matrix>(map, source, source.labels(), options);
 }
 

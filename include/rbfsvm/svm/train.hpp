@@ -11,9 +11,11 @@ Index dimension_for(const Map& map, Index cols) {
   return cols;
 }
 
-/// Trains any SVM type. The overload of `formulate` for its options, in its own header, describes the problems.
+/// Trains any SVM type. The overload of `formulate` for its options, in its own header, describes the
+/// problems.
 template <class Label, class K, class X, class Options>
-fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const list<double>& labels, const Options& options) {
+fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const list<double>& labels,
+                                            const Options& options) {
   using Scalar = typename X::Scalar;
   const samples<Scalar> data = checked_samples(x);
   if (data.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
@@ -25,7 +27,8 @@ fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const l
       const Index dimension = dimension_for(kernel, data.cols());
       return train_on_map(run, erase_map<X>(kernel, dimension), data, dimension);
     } else {
-      if (options.route == training_route::features) fail({"route asks for features, but the kernel is not a feature map"});
+      if (options.route == training_route::features)
+        fail({"route asks for features, but the kernel is not a feature map"});
       if constexpr (std::same_as<K, precomputed_kernel>) {
         const samples<Scalar> numbers = gram_row_numbers(data);
         solve_on_matrix(run, {nullptr, std::make_unique<stored_matrix<Scalar>>(data)}, 0);
@@ -42,10 +45,14 @@ fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const l
 
 /// The same for rows that are read again and again, or that lie on several machines.
 template <class Label, class Matrix, class Map, class Options>
-fit_result<typename Matrix::Scalar, Label> train_streamed(const Map& map, const sample_stream<typename Matrix::Scalar>& x, const list<double>& labels,
-                                                          const Options& options, const collective& everyone = {}) {
-  if (options.route == training_route::exact) fail({"the exact route needs all rows in one machine's memory; leave route automatic"});
-  const Index dimension = dimension_for(map, static_cast<Index>(everyone.most(static_cast<double>(x.cols()))));
+fit_result<typename Matrix::Scalar, Label> train_streamed(const Map& map,
+                                                          const sample_stream<typename Matrix::Scalar>& x,
+                                                          const list<double>& labels, const Options& options,
+                                                          const collective& everyone = {}) {
+  if (options.route == training_route::exact)
+    fail({"the exact route needs all rows in one machine's memory; leave route automatic"});
+  const Index dimension =
+      dimension_for(map, static_cast<Index>(everyone.most(static_cast<double>(x.cols()))));
   if (x.rows() > 0) check_width(sparse_eigen<Matrix> || x.first_rows().is_sparse(), x.cols(), dimension);
   if (x.rows() > 0) check_dimension(map, x.first_rows());
   training_run run(formulate(options, labels, everyone), common_part(options), x.rows(), everyone);

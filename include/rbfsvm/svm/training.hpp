@@ -14,11 +14,16 @@ namespace rbfsvm::detail {
 class training_run {
  public:
   training_run(formulation form, common_options options, Index rows, const collective& everyone)
-      : form_(std::move(form)), options_(std::move(options)), rows_(rows), everyone_(everyone),
-        threads_(thread_count(options_.threads)), watch_(options_.progress, options_.stop, options_.time_limit_seconds) {
+      : form_(std::move(form)),
+        options_(std::move(options)),
+        rows_(rows),
+        everyone_(everyone),
+        threads_(thread_count(options_.threads)),
+        watch_(options_.progress, options_.stop, options_.time_limit_seconds) {
     require_positive("tolerance", options_.tolerance);
     require_positive("memory_mib", options_.memory_mib);
-    if (!(options_.time_limit_seconds >= 0)) fail({"time_limit_seconds must not be negative, but is ", options_.time_limit_seconds});
+    if (!(options_.time_limit_seconds >= 0))
+      fail({"time_limit_seconds must not be negative, but is ", options_.time_limit_seconds});
     if (options_.warm_start) check_warm_start(*options_.warm_start, form_, rows);
     watch_.expect(form_.sizes.size());
   }
@@ -29,21 +34,27 @@ class training_run {
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] double memory_bytes() const { return options_.memory_mib * 1024 * 1024; }
   [[nodiscard]] const list<output>& outputs() const { return outputs_; }
+  [[nodiscard]] Index largest_problem() const {
+    return *std::max_element(form_.sizes.begin(), form_.sizes.end());
+  }
   /// Float may move a score by this much.
   [[nodiscard]] double allowance() const { return 0.01 * form_.score_scale; }
 
   /// Solves every problem, up to `most_at_once` side by side, with `memory_bytes` between them.
-  void solve(function_ref<solution(const problem&, const resources&)> solver, double memory_bytes, Index most_at_once) {
+  void solve(function_ref<solution(const problem&, const resources&)> solver, double memory_bytes,
+             Index most_at_once) {
     const Index count = form_.sizes.size();
     // A few large problems are better served by all threads each.
-    const bool side_by_side = count >= 2 * Index{threads_} || *std::max_element(form_.sizes.begin(), form_.sizes.end()) < 4096;
-    const auto at_once = static_cast<int>(side_by_side ? std::min({count, Index{threads_}, most_at_once}) : 1);
+    const bool side_by_side = count >= 2 * Index{threads_} || largest_problem() < 4096;
+    const auto at_once =
+        static_cast<int>(side_by_side ? std::min({count, Index{threads_}, most_at_once}) : 1);
     page_pool pages;
     const resources means{watch_, pages, memory_bytes / at_once, at_once > 1 ? 1 : threads_};
     outputs_.resize(count);
     parallel_for(count, at_once, [&](Index k) {
       problem task = form_.pose(k);
-      if (const auto& earlier = options_.warm_start) start_near(task, earlier->outputs[k], form_.c / earlier->c, everyone_);
+      if (const auto& earlier = options_.warm_start)
+        start_near(task, earlier->outputs[k], form_.c / earlier->c, everyone_);
       try {
         outputs_[k] = form_.solve(task, [&](const problem& posed) { return solver(posed, means); });
       } catch (...) {
@@ -62,10 +73,11 @@ class training_run {
       for (const int row : out.rows) ++starts[row + 2];
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    list<entry<double>> entries(starts.back());
+    const buffer<entry<double>> entries(starts.back());
     for (int k = 0; k < outputs_.size(); ++k) {
       const output& out = outputs_[k];
-      for (Index i = 0; i < out.rows.size(); ++i) entries[starts[out.rows[i] + 1]++] = {k, out.solved.value[i] / out.margin};
+      for (Index i = 0; i < out.rows.size(); ++i)
+        entries[starts[out.rows[i] + 1]++] = {k, out.solved.value[i] / out.margin};
     }
     list<int> chosen;
     sparse_builder<double> coefficients;
@@ -86,9 +98,14 @@ class training_run {
   }
 
   template <class Scalar>
-  fit_result<Scalar> finish(function_pointer<Scalar> function, list<int> support_indices, Index dimension, training_route route) {
-    model_parts<Scalar> parts{.type = form_.type, .function = std::move(function), .dimension = dimension,
-                              .support_indices = std::move(support_indices), .classes = form_.classes, .ranks = indices(form_.classes.size())};
+  fit_result<Scalar> finish(function_pointer<Scalar> function, list<int> support_indices, Index dimension,
+                            training_route route) {
+    model_parts<Scalar> parts{.type = form_.type,
+                              .function = std::move(function),
+                              .dimension = dimension,
+                              .support_indices = std::move(support_indices),
+                              .classes = form_.classes,
+                              .ranks = indices(form_.classes.size())};
     training_report report{.status = watch_.status(), .route = route};
     for (output& out : outputs_) {
       parts.biases.push_back(out.bias);
@@ -98,7 +115,8 @@ class training_run {
       report.kernel_evaluations += out.solved.evaluations;
       out.solved.weights = Eigen::VectorXd();
     }
-    report.solution = std::make_shared<dual_solution>(dual_solution{form_.type, rows_, form_.c, std::move(outputs_)});
+    report.solution =
+        std::make_shared<dual_solution>(dual_solution{form_.type, rows_, form_.c, std::move(outputs_)});
     report.seconds = watch_.seconds();
     return {model<Scalar>(std::move(parts)), std::move(report)};
   }
@@ -124,24 +142,36 @@ class training_run {
 };
 
 inline void solve_on_matrix(training_run& run, const kernel_pair& matrix, double memory_bytes) {
-  run.solve([&](const problem& task, const resources& means) { return solve_exactly(task, matrix, means); }, memory_bytes, max_index);
+  run.solve([&](const problem& task, const resources& means) { return solve_exactly(task, matrix, means); },
+            memory_bytes, max_index);
+}
+
+/// The kernel matrix of x, for problems of up to `size` variables.
+template <class Scalar>
+kernel_pair both_precisions(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index size,
+                            int threads) {
+  kernel_pair matrix{nullptr, matrix_in_double(kernel, x, nullptr, threads)};
+  // A tiny problem would spend more on a second precision than it saves.
+  if (!kernel->geometry() || size <= 100) return matrix;
+  matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(
+      std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL, threads), nullptr, 1);
+  if (std::isinf(matrix.coarse->rounding())) matrix.coarse = nullptr;
+  return matrix;
 }
 
 template <class Scalar>
-void solve_on_kernel(training_run& run, const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, double memory_bytes) {
-  kernel_pair matrix{nullptr, matrix_in_double(kernel, x, nullptr, run.threads())};
-  if (kernel->geometry()) {
-    matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL, run.threads()), nullptr, 1);
-    if (std::isinf(matrix.coarse->rounding())) matrix.coarse = nullptr;
-  }
-  solve_on_matrix(run, matrix, memory_bytes);
+void solve_on_kernel(training_run& run, const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
+                     double memory_bytes) {
+  solve_on_matrix(run, both_precisions(kernel, x, run.largest_problem(), run.threads()), memory_bytes);
 }
 
 /// The model that keeps the support vectors among `x`.
 template <class Scalar>
-fit_result<Scalar> finish_with_support(training_run& run, const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index dimension, training_route route) {
+fit_result<Scalar> finish_with_support(training_run& run, const kernel_pointer<Scalar>& kernel,
+                                       const samples<Scalar>& x, Index dimension, training_route route) {
   auto [rows, coefficients] = run.support();
-  const auto function = std::make_shared<kernel_expansion<Scalar>>(kernel, x.select(rows), std::move(coefficients), run.allowance());
+  const auto function = std::make_shared<kernel_expansion<Scalar>>(kernel, x.select(rows),
+                                                                   std::move(coefficients), run.allowance());
   return run.finish<Scalar>(function, std::move(rows), dimension, route);
 }
 

@@ -13,8 +13,10 @@ struct dual_solution {
 };
 
 inline void check_warm_start(const dual_solution& earlier, const formulation& form, Index rows) {
-  if (earlier.type == form.type && earlier.rows == rows && earlier.outputs.size() == form.sizes.size()) return;
-  fail({"warm_start comes from a fit of another type, or on other rows or classes; use one on the same data"});
+  if (earlier.type == form.type && earlier.rows == rows && earlier.outputs.size() == form.sizes.size())
+    return;
+  fail(
+      {"warm_start comes from a fit of another type, or on other rows or classes; use one on the same data"});
 }
 
 /// Moves the start of `task` to a feasible point near an earlier answer, whose bounds were `growth` times
@@ -23,8 +25,7 @@ inline void start_near(problem& task, const output& earlier, double growth, cons
   variables& v = task.start;
   // The best multiple of the earlier values, as far as the bounds have grown.
   const double best = -earlier.solved.linear / earlier.solved.quadratic;
-  static const double mode = std::getenv("WARM") ? std::atof(std::getenv("WARM")) : 0;
-  const double factor = growth <= 1 || !(best > 1) ? std::min(growth, 1.0) : mode == 1 ? growth : mode == 2 ? 1 : std::min(growth, best);
+  const double factor = growth <= 1 || !(best > 1) ? std::min(growth, 1.0) : std::min(growth, best);
   column_numbers places[2];  // of the negative and of the positive values, by row
   list<double> known[2];
   for (Index k = 0; k < earlier.rows.size(); ++k) {
@@ -38,7 +39,8 @@ inline void start_near(problem& task, const output& earlier, double growth, cons
     for (Index i = v.begin(group); i < v.end(group); ++i) {
       const int side = v.upper[i] > 0 ? 1 : 0;
       const int place = places[side].find(task.rows[i]);
-      v.value[i] = place < 0 ? 0 : std::clamp(factor * known[side][place] * (1 + 1e-15), v.lower[i], v.upper[i]);
+      v.value[i] =
+          place < 0 ? 0 : std::clamp(factor * known[side][place] * (1 + 1e-15), v.lower[i], v.upper[i]);
       changes[v.value[i] > cold[i] ? 1 : 0] += std::abs(v.value[i] - cold[i]);
     }
     // The larger of the two is cut back until they cancel, which restores the group's sum.

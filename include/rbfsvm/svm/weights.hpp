@@ -8,20 +8,23 @@ namespace rbfsvm::detail {
 
 /// The function with these weights, in the cheapest form that the map has.
 template <class Scalar>
-function_pointer<Scalar> function_of_weights(const map_pointer<Scalar>& map, dense_matrix<double> weights, Index dimension, double allowance) {
+function_pointer<Scalar> function_of_weights(const map_pointer<Scalar>& map, dense_matrix<double> weights,
+                                             Index dimension, double allowance) {
   const auto form = map->landmarks();
   if (!form) return std::make_shared<weighted_features<Scalar>>(map, std::move(weights), dimension);
   // z(x).w = k(landmarks, x).(whitening' w), so the model needs no features.
   Eigen::MatrixXd folded = Eigen::MatrixXd::Zero(weights.rows(), weights.cols());
   parallel_for(folded.cols(), 0, [&](Index k) {
-    for (Index i = 0; i < folded.rows(); ++i) add_scaled(&folded(0, k), weights(i, k), form->whitening[i], i + 1);
+    for (Index i = 0; i < folded.rows(); ++i)
+      add_scaled(&folded(0, k), weights(i, k), form->whitening[i], i + 1);
   });
   sparse_builder<double> coefficients;
   for (Index i = 0; i < folded.rows(); ++i) {
     for (int k = 0; k < folded.cols(); ++k) coefficients.add(k, folded(i, k));
     coefficients.end_row();
   }
-  return std::make_shared<kernel_expansion<Scalar>>(form->kernel, form->landmarks, coefficients.finish(folded.cols()), allowance);
+  return std::make_shared<kernel_expansion<Scalar>>(form->kernel, form->landmarks,
+                                                    coefficients.finish(folded.cols()), allowance);
 }
 
 /// Z' coefficients, where `features_of(first, count)` gives rows of Z.
@@ -39,7 +42,8 @@ dense_matrix<double> weights_of(const samples<double>& coefficients, Index featu
       for (Index i = 0; i < count; ++i) {
         const auto own = coefficients.row(first + i);
         for (Index k = 0; k < own.size; ++k) {
-          if (own.columns[k] >= low && own.columns[k] < low + outputs) add_row(&weights(0, own.columns[k]), own.values[k], z.row(i));
+          if (own.columns[k] >= low && own.columns[k] < low + outputs)
+            add_row(&weights(0, own.columns[k]), own.values[k], z.row(i));
         }
       }
     });

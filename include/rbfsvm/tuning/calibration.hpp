@@ -13,8 +13,8 @@ struct calibration_options {
 
 namespace detail {
 
-/// Platt's fit (1999): the sigmoid of least cross-entropy against targets that are pulled a little off 0 and 1,
-/// by Newton's method with step halving. `scores` has those of the positive class first.
+/// Platt's fit (1999): the sigmoid of least cross-entropy against targets that are pulled a little off 0 and
+/// 1, by Newton's method with step halving. `scores` has those of the positive class first.
 inline platt_sigmoid fit_sigmoid(list<double> scores, Index positives) {
   const auto plus = static_cast<double>(positives);
   const auto minus = static_cast<double>(scores.size() - positives);
@@ -22,7 +22,8 @@ inline platt_sigmoid fit_sigmoid(list<double> scores, Index positives) {
   // Standardised scores keep the equations well conditioned, however small C made them.
   const double mean = std::accumulate(scores.begin(), scores.end(), 0.0) / (plus + minus);
   for (double& score : scores) score -= mean;
-  const double spread = std::sqrt(inner_product(scores.data(), scores.data(), scores.size()) / (plus + minus));
+  const double spread =
+      std::sqrt(inner_product(scores.data(), scores.data(), scores.size()) / (plus + minus));
   if (!(spread > 0)) return fit;
   scale_by(scores.data(), 1 / spread, scores.size());
 
@@ -50,7 +51,8 @@ inline platt_sigmoid fit_sigmoid(list<double> scores, Index positives) {
       curvature[2] += weight;
     }
     const auto [a, b, d] = curvature;
-    const platt_sigmoid move{(d * downhill[0] - b * downhill[1]) / (a * d - b * b), (a * downhill[1] - b * downhill[0]) / (a * d - b * b)};
+    const platt_sigmoid move{(d * downhill[0] - b * downhill[1]) / (a * d - b * b),
+                             (a * downhill[1] - b * downhill[0]) / (a * d - b * b)};
     return assessment{loss, move, move.slope * downhill[0] + move.offset * downhill[1]};
   };
   assessment now = assess(fit);
@@ -68,7 +70,8 @@ inline platt_sigmoid fit_sigmoid(list<double> scores, Index positives) {
 }
 
 /// `against(i, k)` is row i's score in the pair of its own class and class k.
-inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const list<list<int>>& members, int threads) {
+inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const list<list<int>>& members,
+                                        int threads) {
   list<std::pair<Index, Index>> pairs;
   for_each_class_pair(members.size(), [&](Index, Index i, Index j) { pairs.emplace_back(i, j); });
   list<platt_sigmoid> sigmoids(pairs.size());
@@ -79,10 +82,14 @@ inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const li
     for (const int i : members[negative]) scores.push_back(against(i, positive));
     sigmoids[k] = fit_sigmoid(scores, members[positive].size());
     // Held-out scores that point the wrong way say nothing, and leave the pair with its proportions.
-    if (!(sigmoids[k].slope > 0)) sigmoids[k] = fit_sigmoid(list<double>(scores.size()), members[positive].size());
+    if (!(sigmoids[k].slope > 0))
+      sigmoids[k] = fit_sigmoid(list<double>(scores.size()), members[positive].size());
   });
-  if (std::none_of(sigmoids.begin(), sigmoids.end(), [](const platt_sigmoid& sigmoid) { return sigmoid.slope > 0; })) {
-    fail({"the cross-validated scores do not rise with the class, so they give no probabilities; use more rows, or a better C and gamma"});
+  if (std::none_of(sigmoids.begin(), sigmoids.end(),
+                   [](const platt_sigmoid& sigmoid) { return sigmoid.slope > 0; })) {
+    fail(
+        {"the cross-validated scores do not rise with the class, so they give no probabilities; use more "
+         "rows, or a better C and gamma"});
   }
   return sigmoids;
 }
@@ -93,7 +100,8 @@ inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const li
 /// `cross_validate`, and should train as `trained` was trained. The new model has the same decision values,
 /// and predicts its most probable class.
 template <real T, class Label, class Fit, sample_matrix X, class Y>
-model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y, const calibration_options& options = {}) {
+model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const X& x,
+                          const Eigen::DenseBase<Y>& y, const calibration_options& options = {}) {
   if (!is_classifier(trained.type())) detail::fail({"only a classifier can be calibrated"});
   const detail::folded_data<X, Y> data(x, y, options, true);
   auto parts = trained.parts();
@@ -101,25 +109,31 @@ model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const 
   detail::list<detail::list<int>> members(classes);
   detail::list<Index> class_of(x.rows(), -1);
   for (int i = 0; i < x.rows(); ++i) {
-    if (!std::binary_search(parts.classes.begin(), parts.classes.end(), data.labels()[i])) continue;  // of weight 0
+    if (!std::binary_search(parts.classes.begin(), parts.classes.end(), data.labels()[i]))
+      continue;  // of weight 0
     class_of[i] = detail::class_number(parts.classes, data.labels()[i]);
     members[class_of[i]].push_back(i);
   }
   Eigen::MatrixXd against(x.rows(), classes);
-  detail::parallel_for(data.folds(), detail::threads_across(data.folds(), options.threads), [&](Index number) {
-    const auto part = data[number];
-    const auto other = detail::model_of(part.train(fit));
-    if (other.parts().classes != parts.classes) detail::fail({"a fold's model has other classes than the one to calibrate"});
-    other.parts().score(part.held_x, options.threads, [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index j = 0; j < count; ++j) {
-        const int row = part.held[first + j];
-        const Index own = class_of[row];
-        for (Index k = 0; k < classes && own >= 0; ++k) {
-          if (k != own) against(row, k) = scores[detail::pair_number(std::min(k, own), std::max(k, own), classes)][j];
-        }
-      }
-    });
-  });
+  detail::parallel_for(
+      data.folds(), detail::threads_across(data.folds(), options.threads), [&](Index number) {
+        const auto part = data[number];
+        const auto other = detail::model_of(part.train(fit));
+        if (other.parts().classes != parts.classes)
+          detail::fail({"a fold's model has other classes than the one to calibrate"});
+        other.parts().score(
+            part.held_x, options.threads, [&](Index first, Index count, detail::strided<double> scores) {
+              for (Index j = 0; j < count; ++j) {
+                const int row = part.held[first + j];
+                const Index own = class_of[row];
+                for (Index k = 0; k < classes && own >= 0; ++k) {
+                  if (k != own)
+                    against(row, k) =
+                        scores[detail::pair_number(std::min(k, own), std::max(k, own), classes)][j];
+                }
+              }
+            });
+      });
   parts.probabilities.sigmoids = detail::fit_sigmoids(against, members, options.threads);
   return model<T, Label>(std::move(parts));
 }

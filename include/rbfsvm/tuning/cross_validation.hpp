@@ -30,10 +30,13 @@ namespace detail {
 /// Writes what `measure` needs for the held-out rows of a fold.
 template <class Model, class Fold>
 void predict_held_out(const Model& trained, const Fold& part, const metric& measure, Eigen::VectorXd& all) {
-  if (measure.on_classes && is_regressor(trained.type())) fail({"the metric ", measure.name, " is for classes; give a regressor rmse or r_squared"});
-  if (measure.on_scores && trained.biases().size() != 1) fail({"the metric ", measure.name, " needs two classes"});
-  const Eigen::VectorXd values = measure.on_scores ? Eigen::VectorXd(trained.decision_values(part.held_x))
-                                                   : Eigen::VectorXd(trained.predict(part.held_x).template cast<double>());
+  if (measure.on_classes && is_regressor(trained.type()))
+    fail({"the metric ", measure.name, " is for classes; give a regressor rmse or r_squared"});
+  if (measure.on_scores && trained.biases().size() != 1)
+    fail({"the metric ", measure.name, " needs two classes"});
+  const Eigen::VectorXd values = measure.on_scores
+                                     ? Eigen::VectorXd(trained.decision_values(part.held_x))
+                                     : Eigen::VectorXd(trained.predict(part.held_x).template cast<double>());
   for (Index k = 0; k < part.held.size(); ++k) all[part.held[k]] = values[k];
 }
 
@@ -45,7 +48,8 @@ void predict_held_out(const Model& trained, const Fold& part, const metric& meas
 /// feature map inside it, so that they never see the held-out rows. If it takes a last argument, that is the
 /// fold's row numbers as an Eigen::VectorXi, for sample weights. It may be called on several threads at once.
 template <class Fit, sample_matrix X, class Y>
-validation_result cross_validate(const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y, const validation_options& options = {}) {
+validation_result cross_validate(const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y,
+                                 const validation_options& options = {}) {
   const detail::folded_data<X, Y> data(x, y, options, options.metric.on_classes);
   validation_result result{0, Eigen::VectorXd(data.folds()), Eigen::VectorXd(x.rows())};
   detail::list<detail::list<int>> held(data.folds());
@@ -59,7 +63,8 @@ validation_result cross_validate(const Fit& fit, const X& x, const Eigen::DenseB
     const auto truth = detail::gather(data.labels(), held[k]);
     const auto predicted = detail::gather(result.predictions, held[k]);
     try {
-      result.fold_scores[k] = options.metric(dense_row<double>(truth.data(), truth.size()), dense_row<double>(predicted.data(), predicted.size()));
+      result.fold_scores[k] = options.metric(dense_row<double>(truth.data(), truth.size()),
+                                             dense_row<double>(predicted.data(), predicted.size()));
     } catch (const std::invalid_argument&) {
       result.fold_scores[k] = std::numeric_limits<double>::quiet_NaN();
     }

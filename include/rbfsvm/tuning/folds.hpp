@@ -12,9 +12,12 @@ inline list<int> deal_folds(const list<double>& labels, bool stratified, int fol
     check_class_labels(labels);
     std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return labels[a] < labels[b]; });
     for (Index k = 0; k < order.size(); ++k) {
-      const auto shares_class = [&](Index other) { return other >= 0 && other < order.size() && labels[order[other]] == labels[order[k]]; };
+      const auto shares_class = [&](Index other) {
+        return other >= 0 && other < order.size() && labels[order[other]] == labels[order[k]];
+      };
       if (shares_class(k - 1) || shares_class(k + 1)) continue;
-      fail({"class ", labels[order[k]], " has one row, so one fold would be trained without it; add rows of it, or remove it"});
+      fail({"class ", labels[order[k]],
+            " has one row, so one fold would be trained without it; add rows of it, or remove it"});
     }
   }
   list<int> fold_of(labels.size());
@@ -44,7 +47,8 @@ struct fold {
   samples<Scalar> held_x;
 
   /// Holds out the rows of fold `number`, which may be none. A precomputed matrix loses their columns too.
-  fold(const samples<Scalar>& all, const list<double>& labels, const list<int>& fold_of, int number, bool precomputed) {
+  fold(const samples<Scalar>& all, const list<double>& labels, const list<int>& fold_of, int number,
+       bool precomputed) {
     for (int i = 0; i < labels.size(); ++i) (fold_of[i] == number ? held : kept).push_back(i);
     if (precomputed) gram_row_numbers(all);
     const auto rows_of = [&](const list<int>& rows) {
@@ -66,7 +70,8 @@ struct fold {
     if constexpr (std::invocable<const Fit&, const Matrix&, const Eigen::VectorX<Label>&, const Extra&...>) {
       return fit(x, y, extra...);
     } else {
-      return fit(x, y, extra..., Eigen::VectorXi(Eigen::Map<const Eigen::VectorXi>(kept.data(), kept.size())));
+      return fit(x, y, extra...,
+                 Eigen::VectorXi(Eigen::Map<const Eigen::VectorXi>(kept.data(), kept.size())));
     }
   }
 };
@@ -77,8 +82,11 @@ class folded_data {
  public:
   template <class Options>
   folded_data(const X& x, const Eigen::DenseBase<Y>& y, const Options& options, bool stratified)
-      : x_(checked_samples(x)), labels_(to_labels(y, x.rows())), precomputed_(options.precomputed),
-        folds_(static_cast<int>(std::min<Index>(require_range("folds", options.folds, 2, max_index), x.rows()))) {
+      : x_(checked_samples(x)),
+        labels_(to_labels(y, x.rows())),
+        precomputed_(options.precomputed),
+        folds_(static_cast<int>(
+            std::min<Index>(require_range("folds", options.folds, 2, max_index), x.rows()))) {
     if (x.rows() < 2) fail({"x has ", x.rows(), " rows, too few to cross-validate"});
     fold_of_ = deal_folds(labels_, stratified, folds_, options.seed);
   }
@@ -100,6 +108,8 @@ class folded_data {
 };
 
 /// Threads for `fits` independent fits. If they are too few to keep all threads busy, each gets them all.
-inline int threads_across(Index fits, int requested) { return fits >= 2 * Index{thread_count(requested)} ? requested : 1; }
+inline int threads_across(Index fits, int requested) {
+  return fits >= 2 * Index{thread_count(requested)} ? requested : 1;
+}
 
 }  // namespace rbfsvm::detail

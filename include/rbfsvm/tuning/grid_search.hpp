@@ -8,7 +8,9 @@ namespace rbfsvm {
 inline std::vector<double> powers_of_two(int first, int last, int step = 2) {
   std::vector<double> values;
   detail::require_range("step", step, 1, 1000);
-  for (int power = detail::require_range("first", first, -1000, 1000); power <= std::min(last, 1000); power += step) values.push_back(std::ldexp(1.0, power));
+  for (int power = detail::require_range("first", first, -1000, 1000); power <= std::min(last, 1000);
+       power += step)
+    values.push_back(std::ldexp(1.0, power));
   return values;
 }
 
@@ -48,7 +50,8 @@ struct grid_result {
   Model model;
   /// Of those with the best score, the one with the smallest C, then the smallest gamma.
   grid_cell best;
-  /// The best cell has the least or the greatest of several values on some axis, so a wider grid may do better.
+  /// The best cell has the least or the greatest of several values on some axis, so a wider grid may do
+  /// better.
   bool best_on_edge = false;
   /// Every cell, each axis ascending: C varies fastest, then gamma, epsilon and nu.
   std::vector<grid_cell> table;
@@ -69,8 +72,11 @@ inline list<double> grid_axis(std::string_view name, const std::vector<double>& 
 class grid {
  public:
   grid(const grid_options& options, Index rows, int folds)
-      : options_(options), rows_(rows), folds_(folds),
-        axes_{grid_axis("c", options.c), grid_axis("gamma", options.gamma), grid_axis("epsilon", options.epsilon), grid_axis("nu", options.nu)} {
+      : options_(options),
+        rows_(rows),
+        folds_(folds),
+        axes_{grid_axis("c", options.c), grid_axis("gamma", options.gamma),
+              grid_axis("epsilon", options.epsilon), grid_axis("nu", options.nu)} {
     for (const double nu : axes_[3]) {
       for (const double epsilon : axes_[2]) {
         for (const double gamma : axes_[1]) {
@@ -87,7 +93,8 @@ class grid {
   [[nodiscard]] const list<grid_cell>& cells() const { return cells_; }
 
   /// Runs one fold of a cell. `predict` writes the fold's part of the cell's predictions.
-  void run(Index cell, int fold, const dense_row<double>& truth, function_ref<void(Eigen::VectorXd&)> predict) {
+  void run(Index cell, int fold, const dense_row<double>& truth,
+           function_ref<void(Eigen::VectorXd&)> predict) {
     pending& state = pending_[cell];
     std::call_once(*state.sized, [&] { state.predictions.resize(rows_); });
     std::string error;
@@ -105,23 +112,27 @@ class grid {
       if (cells_[cell].error.empty()) cells_[cell].score = options_.metric(truth, state.predictions);
       state.predictions.resize(0);
     }
-    if (options_.progress) options_.progress(static_cast<double>(++fits_done_) / static_cast<double>(cells_.size() * folds_));
+    if (options_.progress)
+      options_.progress(static_cast<double>(++fits_done_) / static_cast<double>(cells_.size() * folds_));
   }
 
   [[nodiscard]] const grid_cell& best() const {
     const auto order = [&](const grid_cell& cell) {
-      return std::tuple(std::isnan(cell.score), options_.metric.higher_is_better ? -cell.score : cell.score, cell.point.c);
+      return std::tuple(std::isnan(cell.score), options_.metric.higher_is_better ? -cell.score : cell.score,
+                        cell.point.c);
     };
-    const grid_cell& found = *std::min_element(cells_.begin(), cells_.end(), [&](const auto& a, const auto& b) { return order(a) < order(b); });
+    const grid_cell& found = *std::min_element(
+        cells_.begin(), cells_.end(), [&](const auto& a, const auto& b) { return order(a) < order(b); });
     if (std::isnan(found.score)) fail({"no cell of the grid has a score. The first says: ", found.error});
     return found;
   }
 
   [[nodiscard]] bool on_edge(const grid_point& point) const {
     const std::array values{point.c, point.gamma, point.epsilon, point.nu};
-    return !std::equal(values.begin(), values.end(), axes_.begin(), [](double value, const list<double>& axis) {
-      return axis.size() == 1 || (value != axis.front() && value != axis.back());
-    });
+    return !std::equal(values.begin(), values.end(), axes_.begin(),
+                       [](double value, const list<double>& axis) {
+                         return axis.size() == 1 || (value != axis.front() && value != axis.back());
+                       });
   }
 
  private:

@@ -21,9 +21,11 @@ struct metric {
   template <class A, class B>
   double operator()(const Eigen::DenseBase<A>& truth, const Eigen::DenseBase<B>& predicted) const {
     if (truth.size() != predicted.size() || truth.size() == 0) {
-      detail::fail({name, " needs one prediction for each true value, but has ", predicted.size(), " for ", truth.size()});
+      detail::fail({name, " needs one prediction for each true value, but has ", predicted.size(), " for ",
+                    truth.size()});
     }
-    return measure(detail::finite_vector(truth, "the truth"), detail::finite_vector(predicted, "the prediction"));
+    return measure(detail::finite_vector(truth, "the truth"),
+                   detail::finite_vector(predicted, "the prediction"));
   }
 };
 
@@ -31,7 +33,9 @@ namespace detail {
 
 template <class Term>
 double mean_over(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted, const Term& term) {
-  return std::inner_product(truth.data(), truth.data() + truth.size(), predicted.data(), 0.0, std::plus(), term) / static_cast<double>(truth.size());
+  return std::inner_product(truth.data(), truth.data() + truth.size(), predicted.data(), 0.0, std::plus(),
+                            term) /
+         static_cast<double>(truth.size());
 }
 
 inline double mean_squared_error(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
@@ -44,7 +48,8 @@ struct class_counts {
   double right = 0;
 };
 
-inline std::map<double, class_counts> count_classes(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
+inline std::map<double, class_counts> count_classes(const Eigen::VectorXd& truth,
+                                                    const Eigen::VectorXd& predicted) {
   std::map<double, class_counts> counts;
   for (Index i = 0; i < truth.size(); ++i) {
     ++counts[truth[i]].actual;
@@ -60,7 +65,8 @@ namespace metrics {
 
 inline metric accuracy() {
   return {"accuracy", [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
- return detail::mean_over(truth, predicted, [](double a, double b) { return a == b ? 1 : 0; }); }};
+            return detail::mean_over(truth, predicted, [](double a, double b) { return a == b ? 1 : 0; });
+          }};
 }
 
 /// The mean over the true classes of the share of each that is found.
@@ -80,7 +86,8 @@ inline metric f1() {
             auto counts = detail::count_classes(truth, predicted);
             if (counts.size() == 2) counts.erase(counts.begin());
             double sum = 0;
-            for (const auto& [label, count] : counts) sum += 2 * count.right / (count.actual + count.predicted);
+            for (const auto& [label, count] : counts)
+              sum += 2 * count.right / (count.actual + count.predicted);
             return sum / static_cast<double>(counts.size());
           }};
 }
@@ -107,7 +114,9 @@ inline metric auc() {
 }
 
 inline metric rmse() {
-  const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) { return std::sqrt(detail::mean_squared_error(truth, predicted)); };
+  const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
+    return std::sqrt(detail::mean_squared_error(truth, predicted));
+  };
   return {.name = "RMSE", .measure = measure, .higher_is_better = false, .on_classes = false};
 }
 
@@ -115,7 +124,8 @@ inline metric rmse() {
 inline metric r_squared() {
   const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
     const double offset = detail::mean_over(truth, truth, [&](double a, double) { return a - truth[0]; });
-    const double variance = detail::mean_over(truth, truth, [&](double a, double) { return std::pow(a - truth[0] - offset, 2); });
+    const double variance =
+        detail::mean_over(truth, truth, [&](double a, double) { return std::pow(a - truth[0] - offset, 2); });
     if (variance == 0) detail::fail({"R squared needs true values that vary"});
     return 1 - detail::mean_squared_error(truth, predicted) / variance;
   };

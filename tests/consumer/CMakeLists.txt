@@ -1,0 +1,14 @@
+# Someone else's project. It fetches the library if it is given a REPOSITORY, and otherwise finds it installed.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(rbfsvm GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(rbfsvm)
+else()
+  find_package(rbfsvm 0.1 REQUIRED)
+endif()
+
+add_executable(consumer ${SOURCE})
+target_link_libraries(consumer PRIVATE rbfsvm::rbfsvm)
