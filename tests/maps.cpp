@@ -207,7 +207,8 @@ TEST_CASE("sources", "[stream][quick]") {
 TEST_CASE("a compressed model agrees with the original", "[maps][quick]") {
   const MatrixXd x = normal_rows(800, 2);
   const auto original = train_svc(exact, x, noisy_labels(x, 3, 0.8)).model;
-  const auto small = compress(original, nystroem_kernel(exact, x, {.features = 72}));
+  const auto small = compress(
+      original, nystroem_kernel(exact, x, {.features = 60, .landmarks = landmark_choice::pivoted_cholesky}));
   const model_agreement close = agreement(original, small, x);
   CHECK(close.labels > 0.99);
   CHECK(close.rms < 0.01);

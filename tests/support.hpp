@@ -35,7 +35,7 @@ sparse_matrix<T> as_sparse(const Eigen::MatrixX<T>& x) {
 /// A smooth function of the rows, with noise.
 template <class T>
 VectorXd noisy_targets(const Eigen::MatrixX<T>& x, double noise = 0.3) {
-  const MatrixXd wide = x.template cast<double>();
+  const auto& wide = x.template cast<double>();
   return (2 * wide.col(0)).array().sin().matrix() + wide.rowwise().sum() / std::sqrt(x.cols()) +
          noise * normal_rows(x.rows(), 1, 99);
 }

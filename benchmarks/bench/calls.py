@@ -87,9 +87,7 @@ def gram(context: Context) -> None:
             if d == 784:
                 shares.append(f"{100 * timed(partial(np.matmul, x, y.T)) / own:.0f}% in {scalar}")
     table.summary(4, 2)
-    print(
-        f"\nAt d = 784, the largest `gram` has {' and '.join(shares)} of the speed of OpenBLAS's bare product."
-    )
+    print(f"\nAt d = 784, `gram` has {' and '.join(shares)} of the speed of OpenBLAS's product.")
 
 
 def readers(context: Context) -> None:

@@ -22,7 +22,7 @@ inline constexpr Index max_landmarks = 32768;
 /// Nystroem features over any kernel: z(x) = inverse(L) k(landmarks, x), where L L' is the landmarks' Gram
 /// matrix. Landmarks that add nothing, such as duplicates, are dropped, so `features()` may be fewer than
 /// were asked for. The map is exact wherever one sample is a landmark.
-template <real T = double>
+template <real T>
 class nystroem_kernel {
  public:
   using Scalar = T;

@@ -107,10 +107,10 @@ class decomposition {
 
   /// About how far rounding has moved the pulls. The estimate for an entry is generous, hence the factor.
   [[nodiscard]] double noise(const variables& v, const columns& own) const {
+    const Index step = 1 + v.size() / 256;
     double sum = 0;
-    for (Index i = 0; i < v.size(); i += 1 + v.size() / 256)
-      sum += std::pow(v.value[i] - anchor_[own.chosen[i]], 2);
-    return kernel_.matrix().rounding() * std::sqrt(sum * static_cast<double>(1 + v.size() / 256)) / 16;
+    for (Index i = 0; i < v.size(); i += step) sum += std::pow(v.value[i] - anchor_[own.chosen[i]], 2);
+    return kernel_.matrix().rounding() * std::sqrt(sum * static_cast<double>(step)) / 16;
   }
 
   row_cache<T> kernel_;
