@@ -47,22 +47,28 @@ class newton_solver {
   }
 
   solution solve() {
-    if (everyone_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0)
-      recount();
+    if (everyone_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0) {
+      recount_weights();
+      refresh_pulls();
+    }
     double gap = gap_at(value_);
-    s_ = mean_range_ / gap;
+    const double first_s = s_ = mean_range_ / gap;
     for (int round = 0; gap > task_.tolerance && proceed(gap); ++round) {
       if (round == max_rounds)
         fail_to_converge(gap, task_.tolerance, "Newton's method has taken too many steps");
       const auto [finished, movement] = find_weights();
       for (const int i : active_) value_[i] = proposal_[i];
-      if (finished) recount();
+      const double earlier = gap_at(value_);
+      if (finished) recount_weights();
+      if (finished || active_.size() < value_.size()) refresh_pulls();
       gap = std::max(gap_at(value_), finished ? 0 : 2 * task_.tolerance);
       // Variables that were set aside too early ask for wider margins, and for shorter steps until they fit
       // in.
-      if (finished && gap > task_.tolerance) caution_ *= 2;
-      s_ = finished ? s_ / 4 : std::min(2 * s_, 1e3 * mean_range_ / task_.tolerance);
-      if (gap > task_.tolerance) set_aside(caution_ * std::max(movement, finished ? gap : 0));
+      const bool surprised = gap > 4 * std::max(earlier, task_.tolerance);
+      if (surprised) caution_ *= 2;
+      s_ = std::min(2 * s_, surprised ? std::max(4 * mean_range_ / gap, 8 * first_s)
+                                      : 1e3 * mean_range_ / task_.tolerance);
+      if (gap > task_.tolerance) set_aside(caution_ * std::max(movement, gap));
     }
     return conclusion();
   }
@@ -133,13 +139,18 @@ class newton_solver {
     evaluations_ += rows.size();
   }
 
-  /// Computes the weights and every pull afresh from the values, so that no rounding or shortcut lingers.
-  void recount() {
+  /// Computes the weights afresh from the values, so that no rounding or shortcut lingers.
+  void recount_weights() {
     active_ = indices(value_.size());
     std::fill(proposal_.begin(), proposal_.end(), 0.0);
     sum_.setZero();
     propose([&](int i) { return value_[i]; }, true);
     w_.head(features_) = summed().head(features_);
+  }
+
+  /// Follows every variable again.
+  void refresh_pulls() {
+    active_ = indices(value_.size());
     pull_ = scores(w_);
     for (const int i : active_) pull_[i] = task_.start.pull[i] - pull_[i];
   }
@@ -154,9 +165,11 @@ class newton_solver {
     if (z_.capacity() == max_index) return;
     list<int> nearest = active_;
     if (nearest.size() > z_.capacity()) {
-      const auto urgency = [&](int i) { return system_.uses(i) ? -HUGE_VAL : slack(i); };
+      list<float> urgency(value_.size());
+      for (const int i : active_) urgency[i] = static_cast<float>(slack(i));
+      system_.for_each_needed([&](int i) { urgency[i] = -HUGE_VALF; });
       std::nth_element(nearest.begin(), nearest.begin() + z_.capacity(), nearest.end(),
-                       [&](int a, int b) { return std::pair(urgency(a), a) < std::pair(urgency(b), b); });
+                       [&](int a, int b) { return std::pair(urgency[a], a) < std::pair(urgency[b], b); });
       nearest.resize(z_.capacity());
     }
     z_.prefer(gather(task_.rows, nearest));
@@ -197,6 +210,7 @@ class newton_solver {
       for (Index k = 0; k < active_.size(); ++k) pull_[active_[k]] -= length * change[k];
       // Rockafellar's rule: the error of a round need only be small beside the move that it makes.
       close_enough = promised <= 0.1 * everyone_.total(moved) / s_;
+      if (length < 0.4) system_.sample_more();
       ++steps_;
     }
     double movement = 0;
@@ -261,7 +275,7 @@ class newton_solver {
   double mean_range_ = 0;
   double row_length_;
   double s_ = 1;
-  double caution_ = 3;  ///< the margin for setting aside, in movements of the last round
+  double caution_ = 3;  ///< the margin for setting aside, in gaps or movements of the last round
   Index steps_ = 0;
   Index evaluations_ = 0;
 };

@@ -39,15 +39,20 @@ class newton_system {
   /// is then a little worse and much cheaper. Successive samples overlap as far as they can.
   void choose(list<int> curved) {
     const double count = everyone_.total(static_cast<double>(curved.size()));
-    share_ = std::min(1.0, std::max(8 * static_cast<double>(size_), 4096.0) / count);
+    share_ = std::min(1.0, sample_size_ / count);
     if (share_ < 1)
       std::erase_if(curved,
                     [&](int i) { return random_source(static_cast<std::uint64_t>(i)).uniform() > share_; });
     curved_ = std::move(curved);
   }
 
-  [[nodiscard]] bool uses(int variable) const {
-    return std::binary_search(curved_.begin(), curved_.end(), variable);
+  /// For when a step overshot, as it does along directions that the sample missed.
+  void sample_more() { sample_size_ *= share_ < 1 ? 2 : 1; }
+
+  /// Calls `use` on the variables whose rows `solve` may read.
+  void for_each_needed(function_ref<void(int)> use) const {
+    for (const int i : curved_) use(i);
+    for (const int i : in_gram_) use(i);
   }
 
   Eigen::VectorXd solve(double s, Eigen::VectorXd r) {
@@ -154,6 +159,7 @@ class newton_system {
   Index size_;
   bool factorise_;
   list<int> curved_;
+  double sample_size_ = std::max(8 * static_cast<double>(size_), 4096.0);
   double share_ = 1;
   list<int> in_gram_;
   padded_matrix<double> gram_;  ///< Z'Z over this machine's rows

@@ -144,11 +144,10 @@ class recomputed_features final : public feature_rows<Scalar> {
     }
   };
 
-  /// The places of the rows that are kept or wanted, and of the others.
+  /// The places of the rows that are kept, and of the others.
   [[nodiscard]] std::pair<list<int>, list<int>> split(slice<int> rows) const {
     std::pair<list<int>, list<int>> places;
-    for (int k = 0; k < rows.size(); ++k)
-      (slots_[rows[k]] == unwanted ? places.second : places.first).push_back(k);
+    for (int k = 0; k < rows.size(); ++k) (slots_[rows[k]] < 0 ? places.second : places.first).push_back(k);
     return places;
   }
 
