@@ -1,5 +1,6 @@
 """Timing, isolation and tables."""
 
+import ctypes
 import math
 import multiprocessing
 import re
@@ -75,6 +76,7 @@ class PeakMemory:
     """The most that the process has held beyond what it held at the start."""
 
     def __init__(self) -> None:
+        ctypes.CDLL(None).malloc_trim(0)  # or freed memory would be used again unseen
         Path("/proc/self/clear_refs").write_text("5")
         self.start = resident_mib("VmRSS")
 
