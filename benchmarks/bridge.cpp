@@ -5,9 +5,7 @@
 
 #include <rbfsvm/rbfsvm.hpp>
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EXPORTED extern "C" [[gnu::visibility("default")]] const char*
-// NOLINTEND(bugprone-macro-parentheses)
 
 using Eigen::Index;
 

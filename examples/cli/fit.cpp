@@ -7,7 +7,7 @@
 namespace cli {
 namespace {
 
-/// `data` is the samples and their labels, or a source.
+/// `x` is samples with their labels, or a source alone.
 template <class Kernel, class Rows, class... Labels>
 fit_result train_type(const recipe& how, const Kernel& kernel, const Rows& x, const Labels&... y) {
   const auto complete = [&](auto options) {

@@ -91,7 +91,7 @@ auto train_across(MPI_Comm communicator, const Map& map, const X& x, const Y& y,
   using T = typename X::Scalar;
   const mpi_ranks everyone(communicator);
   return everyone.together([&] {
-    const samples<T> data = checked_samples(x);
+    const samples<T> data = checked_samples(x, "x", options.threads);
     const list<double> labels = to_labels(y, x.rows());
     require_agreement(problem_settings(options), 0, "their options; give each the same", everyone);
     const samples<T> probes = pooled_rows(data, 2, 0, everyone);

@@ -11,9 +11,9 @@ namespace rbfsvm::detail {
 
 /// Samples from a matrix that is stored column after column.
 template <class T>
-samples<T> transposed(strided<const T> columns, Index rows, Index cols) {
+samples<T> transposed(strided<const T> columns, Index rows, Index cols, int threads) {
   auto copy = large_matrix<dense_matrix<T>>(rows, cols);
-  parallel_blocks(rows, 256, threads_for(16.0 * static_cast<double>(copy.size()), 0),
+  parallel_blocks(rows, 256, threads_for(16.0 * static_cast<double>(copy.size()), threads),
                   [&](Index first, Index count) {
                     transpose<T>(columns.from(0, first), cols, count, {copy.data() + first * cols, cols});
                   });
@@ -22,7 +22,7 @@ samples<T> transposed(strided<const T> columns, Index rows, Index cols) {
 
 /// `x` as samples: a view where it is already stored row after row, and otherwise a copy.
 template <sample_matrix X>
-samples<typename X::Scalar> to_samples(const X& x) {
+samples<typename X::Scalar> to_samples(const X& x, [[maybe_unused]] int threads = 0) {
   using T = typename X::Scalar;
   if constexpr (std::same_as<X, samples<T>>) {
     return x;
@@ -48,7 +48,7 @@ samples<typename X::Scalar> to_samples(const X& x) {
       if ((x.colStride() == 1 || x.cols() == 1) && (x.rowStride() == x.cols() || x.rows() == 1)) {
         return samples<T>(dense_view<T>(x.data(), x.rows(), x.cols()));
       }
-      if (x.rowStride() == 1) return transposed<T>({x.data(), x.colStride()}, x.rows(), x.cols());
+      if (x.rowStride() == 1) return transposed<T>({x.data(), x.colStride()}, x.rows(), x.cols(), threads);
     }
     auto copy = large_matrix<dense_matrix<T>>(x.rows(), x.cols());
     copy = x;
@@ -75,19 +75,19 @@ void check_row(const row_view<T>& row, std::string_view name, Index i) {
 
 /// `first_row` is the number by which messages call the first row.
 template <class T>
-void check_rows(const samples<T>& x, std::string_view name, Index first_row = 0) {
+void check_rows(const samples<T>& x, std::string_view name, Index first_row = 0, int threads = 0) {
   require_range("the number of rows", x.rows(), 0, max_index);
   require_range("the number of columns", x.cols(), 0, max_index);
-  parallel_blocks(x.rows(), 1024, threads_for(8.0 * static_cast<double>(x.stored()), 0),
+  parallel_blocks(x.rows(), 1024, threads_for(8.0 * static_cast<double>(x.stored()), threads),
                   [&](Index first, Index count) {
                     for (Index i = first; i < first + count; ++i) check_row(x.row(i), name, first_row + i);
                   });
 }
 
 template <sample_matrix X>
-samples<typename X::Scalar> checked_samples(const X& x, std::string_view name = "x") {
-  auto result = to_samples(x);
-  check_rows(result, name);
+samples<typename X::Scalar> checked_samples(const X& x, std::string_view name = "x", int threads = 0) {
+  auto result = to_samples(x, threads);
+  check_rows(result, name, 0, threads);
   return result;
 }
 

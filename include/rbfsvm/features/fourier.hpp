@@ -96,9 +96,7 @@ class fourier_kernel {
 
   template <sample_matrix X>
   [[nodiscard]] Eigen::MatrixX<T> transform(const X& x) const {
-    const samples<T> data = detail::checked_samples(x);
-    detail::check_dimension(*this, data);
-    return detail::column_major_features(*this, data);
+    return detail::column_major_features(*this, detail::checked_samples(x));
   }
 
   [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {

@@ -86,7 +86,6 @@ class taylor_kernel {
   template <sample_matrix X>
   [[nodiscard]] auto transform(const X& x) const {
     const samples<T> data = detail::checked_samples(x);
-    detail::check_dimension(*this, data);
     check_feature_count();
     if constexpr (detail::sparse_eigen<X>) {
       return features_of(data, 0).sparse();

@@ -158,6 +158,7 @@ typename Map::Scalar product_of_features(const Map& map, const A& a, const B& b)
 /// The features of x as Eigen's default, column-major matrix.
 template <class Scalar, class Map>
 Eigen::MatrixX<Scalar> column_major_features(const Map& map, const samples<Scalar>& x) {
+  check_width(x.is_sparse(), x.cols(), map.dimension());
   check_feature_values(x.rows(), map.features());
   auto z = large_matrix<Eigen::MatrixX<Scalar>>(x.rows(), map.features());
   const Index block = std::clamp<Index>((Index{1} << 22) / map.features(), 1, 192);

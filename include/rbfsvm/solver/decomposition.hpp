@@ -14,6 +14,7 @@ namespace rbfsvm::detail {
 
 template <class T>
 class decomposition {
+  /// The kernel matrix of the variables of one level of nesting.
   using columns = typename row_cache<T>::part;
 
  public:
@@ -82,8 +83,8 @@ class decomposition {
 
   bool solve_block(variables& v, columns& own, const list<int>& working, double target) {
     variables block = v.subset(working);
-    const Index stride =
-        round_up(working.size(), panel_width) + 16;  // not a power of two, for the cache's sake
+    // Not a power of two, for the cache's sake.
+    const Index stride = round_up(working.size(), panel_width) + 16;
     if (working.size() * stride > gram_size_) gram_ = buffer<T>(gram_size_ = working.size() * stride);
     kernel_.gram(own, working, {gram_.data(), stride});
     const list<double> before = block.value;

@@ -83,8 +83,7 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
   Index iterations = 0;
   Index evaluations = 0;
   double rounding = 0;
-  // Descends in the precision of `matrix` for as long as that narrows the gap. True if there is no more to
-  // do.
+  // Descends in the precision of `matrix` while that narrows the gap. True if nothing is left to do.
   const auto refine = [&]<class T>(const kernel_matrix<T>& matrix) {
     decomposition<T> solver(matrix, task.rows, task.tolerance, means);
     if (rounding == 0) solver.apply_move(v, exact.values());
@@ -119,6 +118,7 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
   return result;
 }
 
+/// For a narrow kernel, the variables are first sorted by position, so that tiles can be skipped.
 inline solution solve_exactly(const problem& task, const kernel_pair& kernel, const resources& means) {
   if (!kernel.coarse || !kernel.coarse->is_local() || task.rows.size() < 4096)
     return solve_in_order(task, kernel, means);

@@ -62,8 +62,7 @@ class newton_solver {
       if (finished) recount_weights();
       if (finished || active_.size() < value_.size()) refresh_pulls();
       gap = std::max(gap_at(value_), finished ? 0 : 2 * task_.tolerance);
-      // Variables that were set aside too early ask for wider margins, and for shorter steps until they fit
-      // in.
+      // Variables that were set aside too early call for wider margins and a smaller s.
       const bool surprised = gap > 4 * std::max(earlier, task_.tolerance);
       if (surprised) caution_ *= 2;
       s_ = std::min(2 * s_, surprised ? std::max(4 * mean_range_ / gap, 8 * first_s)
@@ -82,6 +81,7 @@ class newton_solver {
     double movement;  ///< the root mean square of the change in their pulls
   };
 
+  /// If one machine stops, all do.
   bool proceed(double gap) {
     means_.watch.proceed(gap, task_.tolerance);
     const double status = everyone_.most(static_cast<double>(means_.watch.status()));
@@ -175,6 +175,7 @@ class newton_solver {
     z_.prefer(gather(task_.rows, nearest));
   }
 
+  /// One round of Newton steps, on the active variables.
   round_result find_weights() {
     const list<double> first_pulls = gather(pull_, active_);
     bool finished = false;

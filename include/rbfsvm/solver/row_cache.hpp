@@ -74,8 +74,8 @@ class row_cache {
   static constexpr double fetch_cost = 40;
   static constexpr double worth_keeping = 150;
 
-  /// Its tiles are as tall as those of computed columns, so sums over them round alike.
   /// Rows of `home` against `columns`, which are the `picks` of `home`, or without picks all of it.
+  /// Its tiles are as tall as those of computed columns, so sums over them round alike.
   class mixed_columns final : public column_set<T> {
    public:
     mixed_columns(const row_cache& cache, const part& home, const part& columns, slice<int> picks)

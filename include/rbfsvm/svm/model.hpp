@@ -24,10 +24,11 @@ class model {
   template <sample_matrix X>
   [[nodiscard]] Eigen::VectorX<Label> predict(const X& x, int threads = 0) const {
     Eigen::VectorX<Label> labels(x.rows());
-    parts_->score(checked(x), threads, [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index j = 0; j < count; ++j)
-        labels[first + j] = static_cast<Label>(parts_->decide(scores.data + j, scores.stride));
-    });
+    parts_->score(checked(x, threads), threads,
+                  [&](Index first, Index count, detail::strided<double> scores) {
+                    for (Index j = 0; j < count; ++j)
+                      labels[first + j] = static_cast<Label>(parts_->decide(scores.data + j, scores.stride));
+                  });
     return labels;
   }
 
@@ -49,9 +50,11 @@ class model {
   template <sample_matrix X>
   [[nodiscard]] Eigen::MatrixXd decision_values(const X& x, int threads = 0) const {
     Eigen::MatrixXd values(x.rows(), parts_->outputs());
-    parts_->score(checked(x), threads, [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index k = 0; k < values.cols(); ++k) std::copy_n(scores[k], count, &values(first, k));
-    });
+    parts_->score(checked(x, threads), threads,
+                  [&](Index first, Index count, detail::strided<double> scores) {
+                    for (Index k = 0; k < values.cols(); ++k)
+                      std::copy_n(scores[k], count, &values(first, k));
+                  });
     return values;
   }
 
@@ -61,10 +64,11 @@ class model {
     if (!is_calibrated())
       detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
     dense_matrix<double> values(x.rows(), parts_->classes.size());
-    parts_->score(checked(x), threads, [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index j = 0; j < count; ++j)
-        parts_->class_probabilities(scores.data + j, scores.stride, &values(first + j, 0));
-    });
+    parts_->score(checked(x, threads), threads,
+                  [&](Index first, Index count, detail::strided<double> scores) {
+                    for (Index j = 0; j < count; ++j)
+                      parts_->class_probabilities(scores.data + j, scores.stride, &values(first + j, 0));
+                  });
     return values;
   }
 
@@ -146,9 +150,9 @@ class model {
   friend class model;
 
   template <class X>
-  static samples<T> checked(const X& x) {
+  static samples<T> checked(const X& x, int threads) {
     static_assert(std::same_as<typename X::Scalar, T>, "the samples must have the model's scalar type");
-    return detail::checked_samples(x);
+    return detail::checked_samples(x, "x", threads);
   }
 
   template <class Item>

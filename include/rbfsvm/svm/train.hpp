@@ -17,7 +17,7 @@ template <class Label, class K, class X, class Options>
 fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const list<double>& labels,
                                             const Options& options) {
   using Scalar = typename X::Scalar;
-  const samples<Scalar> data = checked_samples(x);
+  const samples<Scalar> data = checked_samples(x, "x", options.threads);
   if (data.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
   check_dimension(kernel, data);
   const collective alone;

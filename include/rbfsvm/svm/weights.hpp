@@ -14,10 +14,10 @@ function_pointer<Scalar> function_of_weights(const map_pointer<Scalar>& map, den
   if (!form) return std::make_shared<weighted_features<Scalar>>(map, std::move(weights), dimension);
   // z(x).w = k(landmarks, x).(whitening' w), so the model needs no features.
   Eigen::MatrixXd folded = Eigen::MatrixXd::Zero(weights.rows(), weights.cols());
-  parallel_for(folded.cols(), 0, [&](Index k) {
+  for (Index k = 0; k < folded.cols(); ++k) {
     for (Index i = 0; i < folded.rows(); ++i)
       add_scaled(&folded(0, k), weights(i, k), form->whitening[i], i + 1);
-  });
+  }
   sparse_builder<double> coefficients;
   for (Index i = 0; i < folded.rows(); ++i) {
     for (int k = 0; k < folded.cols(); ++k) coefficients.add(k, folded(i, k));
