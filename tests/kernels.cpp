@@ -63,7 +63,7 @@ TEMPLATE_TEST_CASE("kernels match their formulas, also far from the origin", "[k
                    double) {
   using T = TestType;
   const Eigen::MatrixX<T> x = normal_rows<T>(50, 6).array() + static_cast<T>(GENERATE(0, 1000));
-  const MatrixXd wide = x.template cast<double>();
+  const auto& wide = x.template cast<double>();
   const Eigen::ArrayXXd dots = wide * wide.transpose();
   const double scale = 1 / dots.maxCoeff();
   const auto exact = rbf_kernel<T>::from_gamma(0.3);

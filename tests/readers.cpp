@@ -89,6 +89,9 @@ TEST_CASE("CSV labels and columns", "[readers][quick]") {
                         {.label_names = train.label_names, .feature_names = train.feature_names});
   CHECK(
       (test.x == train.x.topRows(2) && test.y == Eigen::Vector2d(1, 2) && test.label_names.back() == "fig"));
+  CHECK(csv("a,b\n1,pear.\n", {.label_names = train.label_names}).y[0] == 1);
+  CHECK(csv("id,a,note,b\n7,1,so so,x\n8,2,fine,y\n", {.ignored_columns = {"ID", "note"}}).x ==
+        Eigen::Vector2d(1, 2));
   CHECK(csv("1,2\n3,4\n", {.features = 2}).y.size() == 0);
   CHECK(csv("a,b\n1,2\n3,4\n", {.label_column = "A"}).y == Eigen::Vector2d(1, 3));
   CHECK(csv("1;2,5\n3;4,5\n").y == Eigen::Vector2d(2.5, 4.5));
@@ -108,6 +111,7 @@ TEST_CASE("bad or ambiguous CSV names the cause", "[readers][quick]") {
   CHECK_FILE_ERROR("not closed", csv("1,2,0\n3,4,1\n5,\"6,0\n"));
   CHECK_FILE_ERROR("decimals or thousands", csv("1,234;0\n5,678;1\n"));
   CHECK_FILE_ERROR("decimal mark", csv("1,5;0\n2.5;1\n"));
+  CHECK_FILE_ERROR("full stop", csv("1,yes\n2,yes.\n"));
   CHECK_FILE_ERROR("letter case", csv("1,yes\n2,Yes\n"));
   CHECK_FILE_ERROR("could each be the label", csv("1,red,cat\n2,blue,dog\n"));
   CHECK_FILE_ERROR("could each be the label", csv("0,1.5\n1,2.5\n0,3.5\n1,4.5\n"));

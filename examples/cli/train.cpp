@@ -76,6 +76,14 @@ table load(training_job& job) {
   complete_recipe(job);
   if (const auto column = job.reader.convention.label_column; column && !job.quiet)
     std::cout << "Labels from column " << *column + 1 << '\n';
+  if (const auto& names = job.reader.convention.label_names; !names.empty() && !job.quiet) {
+    // A misspelt label shows here as a class of its own.
+    std::cout << "Classes:";
+    for (std::size_t k = 0; k < names.size(); ++k)
+      std::cout << ' ' << rbfsvm::detail::quote(names[k]) << " ("
+                << (data.y.array() == static_cast<double>(k)).count() << ')';
+    std::cout << '\n';
+  }
   return data;
 }
 

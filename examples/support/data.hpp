@@ -109,6 +109,11 @@ class data_reader {
                       "CSV: the label's column, by name or by number from 1");
     group->add_option("--separator", separator_, "CSV: one of , ; | tab space")
         ->check(CLI::IsMember({",", ";", "|", "tab", "space"}));
+    group->add_option("--ignore", ignored_, "CSV: names of columns to leave out, with commas")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->take_all()
+        ->default_str("");
     group->add_flag("--no-label", no_label_, "CSV: every column is a feature, as for one-class training");
     group->add_flag("--decimal-comma", decimal_comma_, "CSV: a comma marks the decimals");
     group->add_flag_callback(
@@ -211,6 +216,7 @@ class data_reader {
                                 .labels = no_label_ ? rbfsvm::label_kind::none : libsvm().labels,
                                 .features = convention.features,
                                 .feature_names = convention.feature_names};
+    options.ignored_columns = ignored_;
     options.usual_label_column = convention.label_column;
     if (const auto number = rbfsvm::detail::to_number<Index>(label_column_)) {
       if (*number == 0) throw std::invalid_argument("--label-column counts from 1");
@@ -231,6 +237,7 @@ class data_reader {
  private:
   std::string label_column_;
   std::string separator_;
+  std::vector<std::string> ignored_;
   bool no_label_ = false;
   bool decimal_comma_ = false;
   std::optional<bool> header_;

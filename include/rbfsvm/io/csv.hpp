@@ -77,8 +77,9 @@ csv_block<T> parse_csv(const text_block& block, std::string_view name, const csv
         place.fail({layout.describe(j), " is empty or absent; fill it in, or remove the row"});
       if (!value) {
         place.fail({layout.describe(j), " holds ", quote(cells[j]), ", which is not a finite number",
-                    any_number(cells[j]) ? " that fits, with the decimal mark of the first rows"
-                                         : "; correct it, or remove the row"});
+                    any_number(cells[j])
+                        ? " that fits, with the decimal mark of the first rows"
+                        : "; correct it, or leave the column out with ignored_columns (--ignore)"});
       }
       values->push_back(*value);
     }

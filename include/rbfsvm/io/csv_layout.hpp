@@ -24,6 +24,8 @@ struct csv_options {
   /// By default, a first row of names is a header.
   std::optional<bool> header = {};
   label_kind labels = label_kind::automatic;
+  /// The names of columns to leave out, such as identifiers or remarks.
+  std::vector<std::string> ignored_columns = {};
   /// The rest are for a test file, from the training file. Labels get the same numbers. A file with just
   /// `features` columns has no labels. Columns are matched by name if both files have a header.
   std::vector<std::string> label_names = {};
@@ -188,10 +190,26 @@ class csv_layout {
     return std::nullopt;
   }
 
+  [[noreturn]] void refuse_name(std::string_view wanted) const {
+    fail<file_error>(
+        {place_.file, " has no column named ", quote(wanted), names.empty() ? ", and no header" : ""});
+  }
+
+  /// A column's first cell that is not a number, or its first cell.
+  [[nodiscard]] std::string example(Index column) const {
+    const auto word = std::find_if(rows_.begin(), rows_.end(),
+                                   [&](const csv_record& row) { return !any_number(row[column]); });
+    return describe(column) + ", with " + quote((word != rows_.end() ? *word : rows_[0])[column]) + ",";
+  }
+
   void choose_columns(const csv_options& options) {
     // An unnamed first column holds the row numbers of pandas or R.
     list<Index> others;
     for (Index j = !names.empty() && names[0].empty() ? 1 : 0; j < width; ++j) others.push_back(j);
+    for (const std::string& unwanted : options.ignored_columns) {
+      // A test file need not have it.
+      if (std::erase(others, column_named(unwanted)) == 0 && options.features == 0) refuse_name(unwanted);
+    }
     const bool by_name = !names.empty() && !options.feature_names.empty();
     for (const std::string& wanted : by_name ? options.feature_names : std::vector<std::string>()) {
       auto column = std::find_if(others.begin(), others.end(), [&](Index j) { return name(j) == wanted; });
@@ -229,7 +247,9 @@ class csv_layout {
   }
 
   [[nodiscard]] Index find_label(const csv_options& options, const list<Index>& columns) const {
-    constexpr std::string_view remedy = "; name the label's with the option label_column (--label-column)";
+    constexpr std::string_view remedy =
+        "; name the label's with the option label_column (--label-column), and others with ignored_columns "
+        "(--ignore)";
     if (const auto* position = std::get_if<Index>(&options.label_column)) {
       if (*position < -width || *position >= width)
         place_.fail({"the label's column is past the last of the ", width, " columns"});
@@ -237,9 +257,7 @@ class csv_layout {
     }
     if (const auto* wanted = std::get_if<std::string>(&options.label_column)) {
       const auto column = column_named(*wanted);
-      if (!column)
-        fail<file_error>(
-            {place_.file, " has no column named ", quote(*wanted), names.empty() ? ", and no header" : ""});
+      if (!column) refuse_name(*wanted);
       return *column;
     }
     const auto where = [&](const auto& holds) {
@@ -248,6 +266,9 @@ class csv_layout {
       return found;
     };
     list<Index> found = where([&](Index j) { return !names.empty() && is_label_name(name(j)); });
+    // With the features known by name, the other columns of a test file are no hint.
+    if (found.empty() && !options.feature_names.empty())
+      found = where([&](Index j) { return options.usual_label_column == j; });
     if (found.empty()) found = where([&](Index j) { return numeric_[j] == 0; });
     if (found.empty()) found = where([&](Index j) { return column_named("y") == j && !column_named("x"); });
     if (found.empty()) found = where([&](Index j) { return options.usual_label_column == j; });
@@ -258,7 +279,7 @@ class csv_layout {
       if (found.size() == 1 && options.labels == label_kind::automatic) found.push_back(columns.back());
     }
     if (found.size() > 1)
-      place_.fail({describe(found[0]), " and ", describe(found[1]),
+      place_.fail({example(found[0]), " and ", example(found[1]),
                    " could each be the label, and features must be numbers", remedy});
     return found.empty() ? columns.back() : found[0];
   }

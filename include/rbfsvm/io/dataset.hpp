@@ -84,11 +84,16 @@ class label_book {
   }
 
  private:
+  /// What is left of a name when the ways in which people vary it are taken away.
+  static std::string fold(std::string_view name) {
+    return lower_case(name.substr(0, name.find_last_not_of('.') + 1));
+  }
+
   int add(const std::string& name) {
     const auto number = static_cast<int>(names_.size());
     names_.push_back(name);
     numbers_.emplace(name, number);
-    folded_.emplace(lower_case(name), number);
+    folded_.emplace(fold(name), number);
     return number;
   }
 
@@ -101,7 +106,7 @@ class label_book {
     }
     const std::string name = unescape(label);
     if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
-    const auto similar = folded_.find(lower_case(name));
+    const auto similar = folded_.find(fold(name));
     if (similar != folded_.end() && similar->second < known_ && kind_ != label_kind::text)
       return similar->second;
     if (kind_ == label_kind::text || known_ > 0) return add(name);
@@ -116,8 +121,8 @@ class label_book {
            remedy});
     if (similar != folded_.end()) {
       place.fail({"the labels ", quote(label), " and ",
-                  quote(names_[static_cast<std::size_t>(similar->second)]), " differ only in letter case",
-                  remedy});
+                  quote(names_[static_cast<std::size_t>(similar->second)]),
+                  " differ only in letter case or a full stop", remedy});
     }
     return add(name);
   }

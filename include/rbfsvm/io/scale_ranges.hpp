@@ -15,6 +15,7 @@ struct scale_ranges {
 inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_options& options = {},
                                       const std::string& name = "the stream") {
   const std::string whole = detail::read_text(in, name);
+  if (whole.empty()) detail::fail<file_error>({name, " is empty"});
   std::string_view text = whole;
   detail::file_place place{name, 0};
   const auto next_line = [&] {
