@@ -64,7 +64,7 @@ TEMPLATE_TEST_CASE("kernels match their formulas, also far from the origin", "[k
   using T = TestType;
   const Eigen::MatrixX<T> x = normal_rows<T>(50, 6).array() + static_cast<T>(GENERATE(0, 1000));
   const auto& wide = x.template cast<double>();
-  const Eigen::ArrayXXd dots = wide * wide.transpose();
+  const Eigen::ArrayXXd dots = (wide * wide.transpose()).array();
   const double scale = 1 / dots.maxCoeff();
   const auto exact = rbf_kernel<T>::from_gamma(0.3);
   CHECK(DISTANCE(gram(exact, x), naive_rbf(exact, x)) <= accuracy<T>);
@@ -74,7 +74,7 @@ TEMPLATE_TEST_CASE("kernels match their formulas, also far from the origin", "[k
   CHECK(DISTANCE(gram(sigmoid_kernel<T>({scale, -0.5}), x), (scale * dots - 0.5).tanh().matrix()) <=
         accuracy<T>);
   const fourier_kernel fourier(exact, 6, {.features = 40});
-  const Eigen::ArrayXXd angles = wide * fourier.frequencies().transpose().template cast<double>();
+  const Eigen::ArrayXXd angles = (wide * fourier.frequencies().transpose().template cast<double>()).array();
   MatrixXd expected(50, 40);
   expected << angles.cos(), angles.sin();
   CHECK(DISTANCE(fourier.transform(x), expected * std::sqrt(2.0 / 40)) <= accuracy<T>);
