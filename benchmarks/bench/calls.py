@@ -1,6 +1,7 @@
 """Single calls: small fits, one prediction, kernel matrices, readers and whole programs."""
 
 import subprocess
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from . import ours
 from .data import Context, Workload
 from .exact import SCALARS, our_model
-from .measure import Table, best_time, fastest, finished, timed
+from .measure import Table, best_time, finished, timed
 
 
 def small(context: Context) -> None:
@@ -73,19 +74,24 @@ def gram(context: Context) -> None:
         *(f"{n:,} rows" for n in sizes),
     )
     shares = []
+
+    def warm(action: Callable[[], object]) -> float:
+        # The first touch of a large result's memory can take longer than filling it, so all repeat.
+        return finished(partial(best_time, action, long=10))
+
     for d in (4, 16, 128, 784):
         for scalar, dtype in SCALARS.items():
             cells = []
             for rows in sizes:
                 x, y = np.random.default_rng(0).normal(size=(2, rows, d)).astype(dtype)
-                own = timed(
+                own = warm(
                     partial(ours.numbers, "bench_gram", 1, ours.recipe(0.5 / d), ours.view(x), ours.view(y))
                 )
-                theirs = fastest(partial(peer, x, y, gamma=0.5 / d) for peer in (onedal_kernel, rbf_kernel))
+                theirs = min(warm(partial(peer, x, y, gamma=0.5 / d)) for peer in (onedal_kernel, rbf_kernel))
                 cells.append(f"{1e3 * own:.3g} ({table.ratio(theirs, own)})")
             table.row(d, scalar, *cells)
             if d == 784:
-                shares.append(f"{100 * timed(partial(np.matmul, x, y.T)) / own:.0f}% in {scalar}")
+                shares.append(f"{100 * warm(partial(np.matmul, x, y.T)) / own:.0f}% in {scalar}")
     table.summary(4, 2)
     print(f"\nAt d = 784, `gram` has {' and '.join(shares)} of the speed of OpenBLAS's product.")
 

@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 
-def best_time(action: Callable[[], object], limit: float = math.inf) -> float:
-    """The best of a warm-up and three runs or more. A run of over a second is made once.
+def best_time(action: Callable[[], object], limit: float = math.inf, long: float = 1) -> float:
+    """The best of a warm-up and three runs or more. A run of over `long` seconds is made once.
 
     Past `limit` seconds the process dies, so call it with one only under `isolated`.
     """
     times: list[float] = []
-    while not times or (min(times) < 1 and (len(times) < 4 or sum(times) < 0.2)):
+    while not times or (min(times) < long and (len(times) < 4 or sum(times) < 0.2)):
         signal.setitimer(signal.ITIMER_REAL, 0 if math.isinf(limit) else limit)
         start = time.perf_counter()
         action()
