@@ -73,6 +73,7 @@ struct random_problem {
   double nu;
   bool sparse;
   bool in_float;
+  bool warm;  ///< reached through a chain of warm starts
 
   explicit random_problem(std::uint64_t seed) {
     detail::random_source random(seed);
@@ -96,24 +97,36 @@ struct random_problem {
     for (Index i = chance(0.3) ? rows / 3 : 0; i > 0; --i) weights[i] = static_cast<double>(random.below(3));
     sparse = chance(0.5);
     in_float = chance(0.5);
+    warm = chance(0.3);
   }
 
   /// Each row's coefficient, and the report.
   template <class T>
   [[nodiscard]] std::pair<VectorXd, training_report> train() const {
+    warm_start_point start;
+    for (double share = 0.01; warm && share < 1; share *= 5)
+      start = train<T>(share * c, start).second.solution;
+    return train<T>(c, start);
+  }
+
+  template <class T>
+  [[nodiscard]] std::pair<VectorXd, training_report> train(double cost, const warm_start_point& start) const {
     const auto k = rbf_kernel<T>::from_gamma(gamma);
     const Eigen::MatrixX<T> dense = x.cast<T>();
     const samples<T> rows = sparse ? samples<T>(as_sparse(dense)) : detail::to_samples(dense);
     const auto keep = [&](const auto& fit) {
       return std::pair(all_coefficients(fit.model, x.rows()), fit.report);
     };
-    if (type == svm_type::svc) return keep(train_svc(k, rows, y, {.c = c, .sample_weights = weights}));
+    if (type == svm_type::svc)
+      return keep(train_svc(k, rows, y, {.c = cost, .sample_weights = weights, .warm_start = start}));
     if (type == svm_type::nu_svc)
-      return keep(train_nu_svc(k, rows, y, {.nu = nu, .sample_weights = weights}));
+      return keep(train_nu_svc(k, rows, y, {.nu = nu, .sample_weights = weights, .warm_start = start}));
     if (type == svm_type::one_class)
-      return keep(train_one_class(k, rows, {.nu = nu, .sample_weights = weights}));
-    if (type == svm_type::svr) return keep(train_svr(k, rows, y, {.c = c, .sample_weights = weights}));
-    return keep(train_nu_svr(k, rows, y, {.c = c, .nu = nu, .sample_weights = weights}));
+      return keep(train_one_class(k, rows, {.nu = nu, .sample_weights = weights, .warm_start = start}));
+    if (type == svm_type::svr)
+      return keep(train_svr(k, rows, y, {.c = cost, .sample_weights = weights, .warm_start = start}));
+    return keep(
+        train_nu_svr(k, rows, y, {.c = cost, .nu = nu, .sample_weights = weights, .warm_start = start}));
   }
 
   /// LIBSVM's coefficients. It has no sample weights, so it gets repeated rows.

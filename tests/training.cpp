@@ -84,6 +84,26 @@ TEST_CASE("many classes are pairs of two", "[svc][quick]") {
   CHECK(train_svc(unit_rbf, x, noisy_labels(x, 3)).model.parts().decide(cycle.data(), 1) == 0);
 }
 
+TEMPLATE_TEST_CASE("scores of many classes are the sums that define them", "[svc]", float, double) {
+  // Dense rows, and sparse ones with rare columns. There are more support vectors than one sample's pass
+  // holds.
+  const auto [cols, density] = GENERATE(table<Index, double>({{5, 1}, {400, 0.02}}));
+  const auto x = normal_rows<TestType>(1800, cols, 1, density);
+  const auto k = rbf_kernel<TestType>::from_gamma(0.2);
+  const auto trained = train_svc(k, x, noisy_labels(x, 7, 2)).model;
+  REQUIRE(trained.support_vectors().rows() > 1600);
+  const auto test = normal_rows<TestType>(600, cols, 2, density);
+  const MatrixXd expected = (naive_rbf(static_cast<double>(k.gamma()), test.template cast<double>(),
+                                       trained.support_vectors().dense().template cast<double>()) *
+                             trained.coefficients())
+                                .rowwise() +
+                            trained.biases().transpose();
+  for (const Index rows : {600, 3}) {
+    CHECK(distance(trained.decision_values(Eigen::MatrixX<TestType>(test.topRows(rows))),
+                   expected.topRows(rows)) < (sizeof(TestType) == 4 ? 1e-3 : 1e-10));
+  }
+}
+
 TEST_CASE("weights are repeated rows", "[svc][quick]") {
   const MatrixXd x = normal_rows(60, 2);
   const VectorXi y = noisy_labels(x);
@@ -290,6 +310,52 @@ TEST_CASE("a warm start saves work and changes nothing else", "[svc][quick]") {
                      train_nu_svr(unit_rbf, x, targets, {.c = 2}).report.objective -
                  1) < 1e-5);
   CHECK_REFUSED("warm_start", train_svc(unit_rbf, x, y, {.warm_start = earlier}));
+}
+
+TEST_CASE("a chain of warm starts is right whatever changes along it", "[svc]") {
+  // One block in double; float first; sorted by position.
+  const auto [rows, first_gamma] = GENERATE(table<Index, double>({{150, 1}, {900, 0.01}, {4200, 150}}));
+  CAPTURE(rows);
+  MatrixXd x = normal_rows(rows, 2);
+  VectorXi y = noisy_labels(x);
+  VectorXd weights = VectorXd::Ones(rows);
+  double gamma = first_gamma;
+  MatrixXd k = naive_rbf(gamma, x, x);
+  warm_start_point earlier;
+  const auto next = [&](double c) {
+    CAPTURE(c, gamma);
+    const auto fit = train_svc(rbf_kernel<>::from_gamma(gamma), dense_matrix<double>(x), y,
+                               {.c = c, .sample_weights = weights, .warm_start = earlier});
+    earlier = fit.report.solution;
+    CHECK(fit.report.gap <= 1e-3);
+    CHECK(std::abs(svc_gap(k, all_coefficients(fit.model, y.size()), signs_of(y), c * weights) -
+                   fit.report.gap) < 1e-7);
+    return fit.report.kernel_evaluations;
+  };
+  for (const double c : {0.01, 0.03, 0.1, 1.0, 4.0, 100.0, 3.0}) CHECK(next(c) > 0);
+  CHECK(std::min(next(3), next(3)) < rows * rows / 20);  // one of them may compute the product afresh
+  y.head(20) = 1 - y.head(20).array();
+  next(3);
+  weights.head(30).setConstant(0.1);
+  next(3);
+  weights.tail(10).setZero();
+  next(3);
+  x(rows / 2, 0) += 0.05;
+  k = naive_rbf(gamma, x, x);
+  next(300);
+  gamma *= 30;
+  k = naive_rbf(gamma, x, x);
+  next(300);
+}
+
+TEST_CASE("a very large C takes few steps", "[svc][quick]") {
+  const Index rows = GENERATE(200, 600);
+  const MatrixXd x = normal_rows(rows, 2);
+  const VectorXi y = noisy_labels(x);
+  const auto k = rbf_kernel<>::from_gamma(0.02);
+  const auto fit = train_svc(k, x, y, {.c = 1e7});
+  CHECK(gap_of(fit.model, naive_rbf(k, x), y, 1e7) <= 1e-3);
+  CHECK(fit.report.iterations < 200 * rows);  // SMO alone takes millions
 }
 
 TEST_CASE("progress, cancellation and the time limit", "[svc][quick]") {

@@ -73,7 +73,7 @@ class line_writer {
       : model_(trained), csv_(csv), separator_(csv ? ',' : ' ') {
     if (!probabilities) return;
     order_ = trained.type() == rbfsvm::svm_type::one_class ? rbfsvm::detail::list<int>{1, 0}
-                                                           : rbfsvm::detail::by_rank(trained.parts().ranks);
+                                                           : rbfsvm::detail::places_in(trained.parts().ranks);
   }
 
   [[nodiscard]] std::string header() const {

@@ -176,7 +176,7 @@ class data_reader {
     };
     try {
       if (file.is_libsvm()) {
-        detail::read_libsvm_blocks<T>(*file.open(), file.path(), libsvm().zero_based, book, add);
+        detail::read_libsvm_blocks<T>(*file.open(), file.path(), libsvm(), book, add);
       } else {
         detail::read_csv_blocks<T>(*file.open(), file.path(), csv(), book, add);
       }

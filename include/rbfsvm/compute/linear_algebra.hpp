@@ -58,13 +58,12 @@ void add_product(strided<double> c, const T* a, strided<const T> b, const produc
     const Index left = (panels - 1 - task) * panel_width;  // the tallest first
     const Index width = std::min(panel_width, shape.cols - left);
     const Index bottom = shape.upper ? left + width : shape.rows;
-    constexpr Index height = 48;
-    alignas(64) T tile[height * panel_width];
-    const T* rows[height];
+    alignas(64) T tile[tile_height * panel_width];
+    const T* rows[tile_height];
     for (Index k = 0; k < shape.depth; k += chunk) {
       const panel_view<T> panel{b.from(k, left), slice<int>(offsets).part(0, shape.depth - k)};
-      for (Index top = 0; top < bottom; top += height) {
-        const Index count = std::min(height, bottom - top);
+      for (Index top = 0; top < bottom; top += tile_height) {
+        const Index count = std::min(tile_height, bottom - top);
         for (Index r = 0; r < count; ++r) rows[r] = a + (top + r) * shape.down + k * shape.across;
         dense_tile<T>({rows, count}, panel, {tile, panel_width});
         vectorised([&]<int Bytes>() RBFSVM_INLINE {

@@ -156,6 +156,13 @@ void transpose(strided<const T> from, Index rows, Index cols, strided<T> to) {
   return result;
 }
 
+/// The place of each of 0, 1, ... in `order`.
+[[gnu::noinline]] inline list<int> places_in(slice<int> order) {
+  list<int> places(order.size());
+  for (int k = 0; k < order.size(); ++k) places[order[k]] = k;
+  return places;
+}
+
 /// Up to `most` evenly spaced numbers below `total`.
 [[gnu::noinline]] inline list<int> spread_over(Index total, Index most) {
   list<int> result(std::min(total, most));

@@ -11,6 +11,8 @@ namespace rbfsvm {
 
 /// Rows, columns and sparse non-zeros are indexed by int, as in Eigen's sparse matrices.
 inline constexpr Index max_index = std::numeric_limits<int>::max();
+/// The most values that one Gram or feature matrix may store: 32 GiB of doubles.
+inline constexpr Index max_matrix_values = Index{1} << 32;
 
 namespace detail {
 
@@ -170,6 +172,19 @@ class samples {
 };
 
 namespace detail {
+
+/// Whether a and b store the same values in the same places.
+template <class T>
+bool identical(const samples<T>& a, const samples<T>& b) {
+  bool same = a.rows() == b.rows() && a.cols() == b.cols() && a.is_sparse() == b.is_sparse();
+  for (Index i = 0; same && i < a.rows(); ++i) {
+    const auto left = a.row(i);
+    const auto right = b.row(i);
+    same = std::equal(left.values, left.values + left.size, right.values, right.values + right.size) &&
+           (!left.sparse || std::equal(left.columns, left.columns + left.size, right.columns));
+  }
+  return same;
+}
 
 /// The rows of `parts`, one after another. They have the storage of `Matrix`, and if dense its width.
 template <class Matrix, class T>

@@ -9,7 +9,7 @@
 
 namespace rbfsvm {
 
-struct error_target {
+struct sizing_options {
   double rms = 0.01;
   Index max_features = 16384;
   std::uint64_t seed = 0;
@@ -20,23 +20,23 @@ namespace detail {
 /// Doubles the size until the error is met, then bisects. A random map's error does not fall at every step,
 /// so the result is a size that meets the target where the size before it does not.
 template <class Make, class Measure>
-auto smallest_map(std::string_view name, const error_target& target, Index most, const Make& make,
+auto smallest_map(std::string_view name, const sizing_options& options, Index most, const Make& make,
                   const Measure& measure) {
-  require_positive("rms", target.rms);
-  require_range("max_features", target.max_features, 1, max_index);
+  require_positive("rms", options.rms);
+  require_range("max_features", options.max_features, 1, max_index);
   Index failing = 0;
   Index size = 1;
   auto best = make(size);
   double earlier = 0;
-  for (double error = measure(best); error > target.rms; error = measure(best)) {
+  for (double error = measure(best); error > options.rms; error = measure(best)) {
     if (size >= most) {
       // Errors fall as a power of the size, and at least as its root.
       const double power =
           failing > 0 ? std::max(0.5, std::log(earlier / error) /
                                           std::log(static_cast<double>(size) / static_cast<double>(failing)))
                       : 0.5;
-      fail({"an RMS error of ", target.rms, " would take about ",
-            std::ceil(static_cast<double>(size) * std::pow(error / target.rms, 1 / power)), " ", name,
+      fail({"an RMS error of ", options.rms, " would take about ",
+            std::ceil(static_cast<double>(size) * std::pow(error / options.rms, 1 / power)), " ", name,
             " features; ", size, " reach ", error, ". Raise max_features or the error"});
     }
     earlier = error;
@@ -46,7 +46,7 @@ auto smallest_map(std::string_view name, const error_target& target, Index most,
   while (size - failing > 1) {
     const Index middle = (size + failing) / 2;
     auto candidate = make(middle);
-    if (measure(candidate) > target.rms) {
+    if (measure(candidate) > options.rms) {
       failing = middle;
     } else {
       size = middle;
@@ -61,42 +61,43 @@ auto smallest_map(std::string_view name, const error_target& target, Index most,
 /// The lowest degree that meets the target. Throws, with the degree that it would take, if that has more
 /// than `max_features`.
 template <real T, sample_matrix X>
-taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const error_target& target = {}) {
-  detail::require_positive("rms", target.rms);
+taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const sizing_options& options = {}) {
+  detail::require_positive("rms", options.rms);
   const auto data = detail::checked_samples(x);
   const auto centre = detail::centre_of(detail::column_totals(data), data.rows());
   double error = 0;
   for (int degree = 0; degree <= max_degree; ++degree) {
     taylor_kernel<T> map(exact, data.cols(), degree, centre);
-    error = approximation_error(map, exact, data, {.seed = target.seed}).rms;
-    if (error > target.rms) continue;
-    if (map.features() <= target.max_features) return map;
-    detail::fail({"an RMS error of ", target.rms, " would take Taylor degree ", degree, ", with ",
+    error = approximation_error(map, exact, data, {.seed = options.seed}).rms;
+    if (error > options.rms) continue;
+    if (map.features() <= options.max_features) return map;
+    detail::fail({"an RMS error of ", options.rms, " would take Taylor degree ", degree, ", with ",
                   detail::monomial_count(data.cols(), degree),
                   " features. Raise max_features or the error, or use Fourier or Nystroem features"});
   }
-  detail::fail({"an RMS error of ", target.rms, " would take a Taylor degree above ", max_degree,
+  detail::fail({"an RMS error of ", options.rms, " would take a Taylor degree above ", max_degree,
                 ", which reaches ", error, ". Use Fourier or Nystroem features"});
 }
 
 template <real T, sample_matrix X>
-fourier_kernel<T> smallest_fourier(const rbf_kernel<T>& exact, const X& x, const error_target& target = {}) {
+fourier_kernel<T> smallest_fourier(const rbf_kernel<T>& exact, const X& x,
+                                   const sizing_options& options = {}) {
   const auto data = detail::checked_samples(x);
   return detail::smallest_map(
-      "Fourier", target, target.max_features,
+      "Fourier", options, options.max_features,
       [&](Index features) {
-        return fourier_kernel<T>(exact, data, {.features = features, .seed = target.seed});
+        return fourier_kernel<T>(exact, data, {.features = features, .seed = options.seed});
       },
-      [&](const auto& map) { return approximation_error(map, exact, data, {.seed = target.seed}).rms; });
+      [&](const auto& map) { return approximation_error(map, exact, data, {.seed = options.seed}).rms; });
 }
 
 template <sample_matrix X, kernel<X> K>
 nystroem_kernel<typename X::Scalar> smallest_nystroem(const K& exact, const X& x,
-                                                      const error_target& target = {}) {
+                                                      const sizing_options& options = {}) {
   return detail::smallest_map(
-      "Nystroem", target, std::min<Index>(target.max_features, x.rows()),
-      [&](Index features) { return nystroem_kernel(exact, x, {.features = features, .seed = target.seed}); },
-      [&](const auto& map) { return approximation_error(map, exact, x, {.seed = target.seed}).rms; });
+      "Nystroem", options, std::min<Index>(options.max_features, x.rows()),
+      [&](Index features) { return nystroem_kernel(exact, x, {.features = features, .seed = options.seed}); },
+      [&](const auto& map) { return approximation_error(map, exact, x, {.seed = options.seed}).rms; });
 }
 
 }  // namespace rbfsvm

@@ -107,7 +107,7 @@ inline csv_layout read_layout(line_blocks& blocks, const csv_options& options) {
 }
 
 template <class T>
-csv_layout read_csv_blocks(std::istream& in, const std::string& name, const csv_options& options,
+csv_layout read_csv_blocks(std::istream& in, std::string_view name, const csv_options& options,
                            label_book& book, block_visitor<T> use) {
   line_blocks blocks(in, name, true);
   csv_layout layout = read_layout(blocks, options);
@@ -122,10 +122,10 @@ csv_layout read_csv_blocks(std::istream& in, const std::string& name, const csv_
 /// Reads a table of numbers with one column of labels. Messages call the stream `name`.
 template <real T = double>
 dataset<dense_matrix<T>> read_csv(std::istream& in, const csv_options& options = {},
-                                  const std::string& name = "the stream") {
+                                  std::string_view name = "the stream") {
   detail::label_book book(options.labels, options.label_names);
   std::optional<detail::csv_layout> layout;
-  auto data = detail::collect<dense_matrix<T>>(name, book, 0, [&](detail::block_visitor<T> use) {
+  auto data = detail::collect<dense_matrix<T>>(name, book, [&](detail::block_visitor<T> use) {
     layout = detail::read_csv_blocks<T>(in, name, options, book, use);
   });
   data.feature_names = layout->feature_names();

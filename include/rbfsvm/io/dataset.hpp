@@ -137,7 +137,7 @@ class label_book {
 
 /// All the blocks that `read(visitor)` gives, with the labels numbered by `book`.
 template <class Matrix, class Read>
-dataset<Matrix> collect(std::string_view name, label_book& book, Index cols, const Read& read) {
+dataset<Matrix> collect(std::string_view name, label_book& book, const Read& read) {
   using T = typename Matrix::Scalar;
   list<samples<T>> parts;
   list<double> labels;
@@ -146,7 +146,7 @@ dataset<Matrix> collect(std::string_view name, label_book& book, Index cols, con
     labels.insert(labels.end(), y.begin(), y.end());
   });
   dataset<Matrix> data{
-      stack<Matrix>(parts, cols), Eigen::Map<Eigen::VectorXd>(labels.data(), labels.size()), {}, {}, {}};
+      stack<Matrix>(parts, 0), Eigen::Map<Eigen::VectorXd>(labels.data(), labels.size()), {}, {}, {}};
   if (data.x.rows() == 0) fail<file_error>({name, " has no rows of data"});
   book.sort(data.y);
   data.label_names = book.names();

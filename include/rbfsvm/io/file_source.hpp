@@ -55,7 +55,7 @@ file_source<sparse_matrix<T>> open_libsvm(const std::filesystem::path& path,
       path, options,
       [name = path.string(), options](std::istream& in, detail::label_book& book,
                                       detail::block_visitor<T> use) {
-        detail::read_libsvm_blocks<T>(in, name, options.zero_based, book, use);
+        detail::read_libsvm_blocks<T>(in, name, options, book, use);
       });
 }
 

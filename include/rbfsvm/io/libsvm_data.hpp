@@ -15,6 +15,12 @@ struct libsvm_options {
   std::vector<std::string> label_names = {};
 };
 
+/// For model files and range files.
+struct libsvm_model_options {
+  /// The first column has index 0, and not 1.
+  bool zero_based = false;
+};
+
 /// A file that was read as one-based has an index 0.
 struct zero_index_error : file_error {
   using file_error::file_error;
@@ -68,7 +74,9 @@ class item_reader {
     if (!items_.empty()) cols_ = std::max<Index>(cols_, items_.back().key + 1);
   }
 
-  [[nodiscard]] samples<T> finish() const { return rows_.finish(cols_); }
+  [[nodiscard]] samples<T> finish(Index least_cols = 0) const {
+    return rows_.finish(std::max(cols_, least_cols));
+  }
 
  private:
   [[noreturn]] static void reject(std::string_view rest, const file_place& place) {
@@ -97,8 +105,8 @@ class item_reader {
 };
 
 template <class T>
-parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, bool zero_based) {
-  item_reader<T> items(zero_based, block.text);
+parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, const libsvm_options& options) {
+  item_reader<T> items(options.zero_based, block.text);
   parsed_block<T> result;
   file_place place{name, block.first_line};
   for (std::string_view text = block.text; !text.empty(); ++place.line) {
@@ -118,16 +126,17 @@ parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, boo
     result.labels.push_back({label, place.line});
     items.add_row(line, place);
   }
-  result.x = items.finish();
+  result.x = items.finish(options.columns);
   return result;
 }
 
 template <class T>
-void read_libsvm_blocks(std::istream& in, const std::string& name, bool zero_based, label_book& book,
-                        block_visitor<T> use) {
+void read_libsvm_blocks(std::istream& in, std::string_view name, const libsvm_options& options,
+                        label_book& book, block_visitor<T> use) {
+  require_range("columns", options.columns, 0, max_index);
   line_blocks blocks(in, name, false);
   blocks.parse_all(
-      blocks.next(), [&](const text_block& block) { return parse_libsvm<T>(block, name, zero_based); },
+      blocks.next(), [&](const text_block& block) { return parse_libsvm<T>(block, name, options); },
       [&](const parsed_block<T>& block) { use(block.x, book.numbers(block.labels, name)); });
 }
 
@@ -136,13 +145,11 @@ void read_libsvm_blocks(std::istream& in, const std::string& name, bool zero_bas
 /// Reads lines of `label index:value index:value ...`. Messages call the stream `name`.
 template <real T = double>
 dataset<sparse_matrix<T>> read_libsvm(std::istream& in, const libsvm_options& options = {},
-                                      const std::string& name = "the stream") {
+                                      std::string_view name = "the stream") {
   detail::label_book book(options.labels, options.label_names);
-  return detail::collect<sparse_matrix<T>>(
-      name, book, detail::require_range("columns", options.columns, 0, max_index),
-      [&](detail::block_visitor<T> use) {
-        detail::read_libsvm_blocks<T>(in, name, options.zero_based, book, use);
-      });
+  return detail::collect<sparse_matrix<T>>(name, book, [&](detail::block_visitor<T> use) {
+    detail::read_libsvm_blocks<T>(in, name, options, book, use);
+  });
 }
 
 template <real T = double>

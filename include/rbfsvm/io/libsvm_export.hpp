@@ -25,15 +25,13 @@ kernel_description check_exportable(const model_parts<T>& parts) {
 template <class T>
 list<list<std::string>> support_lines(const model_parts<T>& parts, const list<int>& ranks, bool zero_based) {
   const Index classes = ranks.size();
-  list<std::pair<Index, Index>> pairs;
-  for_each_class_pair(classes, [&](Index, Index i, Index j) { pairs.emplace_back(i, j); });
+  const list<class_pair> pairs = class_pairs(classes);
   const samples<double>& coefficients = parts.expansion()->coefficients();
   list<list<std::string>> lines(classes);
   for (Index i = 0; i < coefficients.rows(); ++i) {
     const auto row = coefficients.row(i);
     if (row.size == 0) continue;
-    // The sign of a coefficient tells on which side of its pair the support vector is.
-    const Index own = row.values[0] > 0 ? pairs[row.columns[0]].second : pairs[row.columns[0]].first;
+    const int own = class_of(row, pairs);
     list<double> against(classes);
     for (Index k = 0; k < row.size; ++k) {
       const auto [smaller, larger] = pairs[row.columns[k]];
@@ -67,7 +65,7 @@ std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
   const kernel_description kernel = check_exportable(parts);
   const bool classifier = is_classifier(parts.type);
   const list<int> ranks = classifier ? parts.ranks : list<int>{1, 0};
-  const list<int> order = by_rank(ranks);
+  const list<int> order = places_in(ranks);
   const auto lines = support_lines(parts, ranks, zero_based);
   list<Index> counts;
   for (const auto& of_class : lines) counts.push_back(of_class.size());

@@ -9,11 +9,6 @@
 
 namespace rbfsvm {
 
-struct libsvm_model_options {
-  /// The first column has index 0, and not 1.
-  bool zero_based = false;
-};
-
 namespace detail {
 
 inline constexpr std::array<std::string_view, 5> libsvm_type_names{"c_svc", "nu_svc", "one_class",
@@ -24,13 +19,6 @@ inline constexpr std::array<std::string_view, 4> libsvm_kernel_names{"linear", "
 /// The output that holds the pair of classes a and b, and the sign that makes a its positive side.
 inline std::pair<Index, double> output_of(Index a, Index b, Index classes) {
   return {pair_number(std::min(a, b), std::max(a, b), classes), a > b ? 1.0 : -1.0};
-}
-
-/// The class at each place in the file's order.
-inline list<int> by_rank(const list<int>& ranks) {
-  list<int> order(ranks.size());
-  for (int k = 0; k < ranks.size(); ++k) order[ranks[k]] = k;
-  return order;
 }
 
 /// The lines before `SV`.
@@ -124,7 +112,7 @@ model_parts<T> parts_from(const libsvm_header& header) {
   const list<double> slopes = calibrated ? header.numbers("probA", pairs) : list<double>();
   const list<double> offsets = calibrated ? header.numbers("probB", pairs) : list<double>();
   parts.probabilities.sigmoids.resize(slopes.size());
-  const list<int> order = by_rank(parts.ranks);
+  const list<int> order = places_in(parts.ranks);
   for_each_class_pair(classes, [&](Index pair, Index a, Index b) {
     const auto [k, sign] = output_of(order[a], order[b], classes);
     parts.biases[k] = -sign * rho[pair];
@@ -148,7 +136,7 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   expect(*std::min_element(counts.begin(), counts.end()) >= 0 &&
              std::accumulate(counts.begin(), counts.end(), Index{0}) == total[0],
          "nr_sv does not add up to total_sv");
-  const list<int> order = classifier ? by_rank(parts.ranks) : list<int>{1, 0};
+  const list<int> order = classifier ? places_in(parts.ranks) : list<int>{1, 0};
   item_reader<T> items(zero_based, text);
   sparse_builder<double> coefficients;
   list<double> against(classes);
@@ -197,7 +185,7 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
 /// not say how wide the samples were, so dense ones may be wider than `dimension()`.
 template <real T = double>
 model<T> load_libsvm_model(std::istream& in, const libsvm_model_options& options = {},
-                           const std::string& name = "the stream") {
+                           std::string_view name = "the stream") {
   const std::string text = detail::read_text(in, name);
   return detail::blaming_file(
       name, [&] { return model<T>(detail::parse_libsvm_model<T>(text, name, options.zero_based)); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../features/scaler.hpp"
-#include "libsvm_model.hpp"
+#include "libsvm_data.hpp"
 
 namespace rbfsvm {
 
@@ -13,7 +13,7 @@ struct scale_ranges {
 };
 
 inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_options& options = {},
-                                      const std::string& name = "the stream") {
+                                      std::string_view name = "the stream") {
   const std::string whole = detail::read_text(in, name);
   if (whole.empty()) detail::fail<file_error>({name, " is empty"});
   std::string_view text = whole;

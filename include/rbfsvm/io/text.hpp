@@ -107,8 +107,7 @@ struct text_block {
 class line_blocks {
  public:
   /// With `quotes`, a block does not end inside double quotes.
-  line_blocks(std::istream& in, std::string name, bool quotes)
-      : in_(in), name_(std::move(name)), quotes_(quotes) {
+  line_blocks(std::istream& in, std::string_view name, bool quotes) : in_(in), name_(name), quotes_(quotes) {
     more_ = read_more(in_, name_, pending_, 4096);
     check_is_text();
     if (pending_.starts_with("\xef\xbb\xbf")) pending_.erase(0, 3);
@@ -197,7 +196,7 @@ class line_blocks {
 };
 
 /// A small text file, whole.
-inline std::string read_text(std::istream& in, const std::string& name) {
+inline std::string read_text(std::istream& in, std::string_view name) {
   line_blocks blocks(in, name, false);
   std::string text;
   for (text_block block = blocks.next(); !block.text.empty(); block = blocks.next()) text += block.text;

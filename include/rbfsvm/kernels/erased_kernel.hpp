@@ -25,6 +25,9 @@ class erased_kernel {
   virtual void finish(const dot_tile<float>& tile) const = 0;
   virtual void finish(const dot_tile<double>& tile) const = 0;
 
+  /// Whether the two are known to give the same values. That takes the fast path, and an `operator==`.
+  [[nodiscard]] virtual bool equals(const erased_kernel& other) const = 0;
+
   /// The functor, if its type is K.
   template <class K>
   [[nodiscard]] const K* target() const {
@@ -119,6 +122,14 @@ class kernel_holder final : public erased_kernel<Scalar> {
 
   void finish(const dot_tile<double>& tile) const override {
     if constexpr (has_dot_form<K>) finish_tile(kernel_.dot_form(), tile);
+  }
+
+  [[nodiscard]] bool equals(const erased_kernel<Scalar>& other) const override {
+    if constexpr (has_dot_form<K> && std::equality_comparable<K>) {
+      const K* same_type = other.template target<K>();
+      return same_type != nullptr && *same_type == kernel_;
+    }
+    return false;
   }
 
  private:

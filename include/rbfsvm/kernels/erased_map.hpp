@@ -4,12 +4,9 @@
 
 namespace rbfsvm::detail {
 
-/// The most values that one feature matrix may store: 32 GiB of doubles.
-inline constexpr Index max_feature_values = Index{1} << 32;
-
 inline void check_feature_values(Index rows, Index features) {
-  if (features <= max_feature_values / std::max<Index>(rows, 1)) return;
-  fail({rows, " rows of ", features, " features are more than the ", max_feature_values,
+  if (features <= max_matrix_values / std::max<Index>(rows, 1)) return;
+  fail({rows, " rows of ", features, " features are more than the ", max_matrix_values,
         " values that one matrix may hold; transform fewer rows at a time, or use fewer features"});
 }
 

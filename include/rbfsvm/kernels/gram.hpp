@@ -13,8 +13,8 @@ Eigen::MatrixX<Scalar> gram_of(const kernel_pointer<Scalar>& kernel, const sampl
                                const samples<Scalar>* b) {
   // The result is column-major, so the rows of the table are the samples of b.
   const samples<Scalar>& outer = b != nullptr ? *b : a;
-  if (outer.rows() > max_feature_values / std::max<Index>(a.rows(), 1)) {
-    fail({"a Gram matrix of ", a.rows(), " by ", outer.rows(), " has more than ", max_feature_values,
+  if (outer.rows() > max_matrix_values / std::max<Index>(a.rows(), 1)) {
+    fail({"a Gram matrix of ", a.rows(), " by ", outer.rows(), " has more than ", max_matrix_values,
           " entries; compute it in blocks"});
   }
   auto result = large_matrix<Eigen::MatrixX<Scalar>>(a.rows(), outer.rows());

@@ -9,6 +9,8 @@ template <real T = double>
 struct linear_kernel {
   using Scalar = T;
 
+  bool operator==(const linear_kernel&) const = default;
+
   template <class A, class B>
   T operator()(const A& a, const B& b) const {
     return static_cast<T>(in_double(a, b));

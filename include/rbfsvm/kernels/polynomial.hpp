@@ -10,6 +10,8 @@ struct polynomial_options {
   int degree = 3;
   double gamma = 1;
   double coef0 = 0;
+
+  bool operator==(const polynomial_options&) const = default;
 };
 
 /// k(a, b) = (gamma a.b + coef0)^degree
@@ -22,6 +24,8 @@ class polynomial_kernel {
       : options_{detail::require_range("degree", options.degree, 0, max_degree),
                  detail::require_positive("gamma", options.gamma),
                  detail::require_finite("coef0", options.coef0)} {}
+
+  bool operator==(const polynomial_kernel&) const = default;
 
   [[nodiscard]] const polynomial_options& options() const { return options_; }
 

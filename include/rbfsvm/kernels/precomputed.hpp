@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../compute/kernel_matrix.hpp"
+#include "listed_matrix.hpp"
 
 namespace rbfsvm {
 
@@ -40,39 +40,17 @@ samples<T> gram_row_numbers(const samples<T>& gram) {
 }
 
 template <class Scalar>
-class stored_matrix final : public kernel_matrix<double> {
+class stored_matrix final : public listed_matrix {
  public:
   explicit stored_matrix(samples<Scalar> gram) : gram_(std::move(gram)) {}
 
-  [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen,
-                                                            int /*threads*/) const override {
-    return std::make_unique<chosen_columns>(gram_, chosen);
-  }
-  [[nodiscard]] double rounding() const override { return std::numeric_limits<double>::epsilon(); }
-  [[nodiscard]] double cost() const override { return entry_cost; }
+  [[nodiscard]] double cost() const override { return 40; }
 
  private:
-  static constexpr double entry_cost = 40;
-
-  class chosen_columns final : public column_set<double> {
-   public:
-    chosen_columns(const samples<Scalar>& gram, slice<int> chosen)
-        : column_set<double>(chosen.size(), 4 * panel_width, entry_cost),
-          gram_(gram),
-          chosen_(chosen.begin(), chosen.end()) {}
-
-    void tile(slice<int> rows, Index first, Index count, strided<double> out) const override {
-      for (Index r = 0; r < rows.size(); ++r) {
-        const Scalar* values = gram_.row(rows[r]).values;
-        for (Index j = 0; j < count; ++j) out[r][j] = static_cast<double>(values[chosen_[first + j]]);
-        std::fill(out[r] + count, out[r] + round_up(count, panel_width), 0.0);
-      }
-    }
-
-   private:
-    const samples<Scalar>& gram_;
-    list<int> chosen_;
-  };
+  void list_entries(int row, slice<int> columns, double* out) const override {
+    const Scalar* values = gram_.row(row).values;
+    for (const int j : columns) *out++ = static_cast<double>(values[j]);
+  }
 
   samples<Scalar> gram_;
 };

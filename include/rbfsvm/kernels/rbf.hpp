@@ -35,6 +35,8 @@ class rbf_kernel {
     return {variance > 0 ? 1 / variance : 1, "the variance of x"};
   }
 
+  bool operator==(const rbf_kernel&) const = default;
+
   [[nodiscard]] T gamma() const { return gamma_; }
   [[nodiscard]] T sigma() const { return static_cast<T>(std::sqrt(0.5 / static_cast<double>(gamma_))); }
 

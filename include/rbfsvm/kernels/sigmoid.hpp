@@ -10,6 +10,8 @@ namespace rbfsvm {
 struct sigmoid_options {
   double gamma = 1;
   double coef0 = 0;
+
+  bool operator==(const sigmoid_options&) const = default;
 };
 
 /// k(a, b) = tanh(gamma a.b + coef0). It is not positive definite, so training finds a local optimum.
@@ -21,6 +23,8 @@ class sigmoid_kernel {
   explicit sigmoid_kernel(const sigmoid_options& options = {})
       : options_{detail::require_positive("gamma", options.gamma),
                  detail::require_finite("coef0", options.coef0)} {}
+
+  bool operator==(const sigmoid_kernel&) const = default;
 
   [[nodiscard]] const sigmoid_options& options() const { return options_; }
 

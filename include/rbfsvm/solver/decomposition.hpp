@@ -12,6 +12,13 @@
 
 namespace rbfsvm::detail {
 
+/// A small problem is one working set, and computes only the rows that it touches. Very dear entries are
+/// better computed in blocks, on all threads.
+template <class T>
+bool is_one_block(const kernel_matrix<T>& matrix, Index variables) {
+  return variables <= 400 && matrix.cost() < 400;
+}
+
 template <class T>
 class decomposition {
   /// The kernel matrix of the variables of one level of nesting.
@@ -22,10 +29,12 @@ class decomposition {
       : kernel_(matrix, rows, means),
         watch_(means.watch),
         tolerance_(tolerance),
-        limit_(50'000'000 + 20'000 * rows.size()) {}
+        limit_(50'000'000 + 20'000 * rows.size()) {
+    if (is_one_block(matrix, rows.size())) gram_.defer(matrix, rows);
+  }
 
   [[nodiscard]] Index iterations() const { return iterations_; }
-  [[nodiscard]] Index evaluations() const { return kernel_.evaluations(); }
+  [[nodiscard]] Index evaluations() const { return kernel_.evaluations() + gram_.evaluations(); }
 
   /// Brings the pulls up to date with a move of the values from `before`.
   void apply_move(variables& v, const list<double>& before) {
@@ -44,6 +53,7 @@ class decomposition {
   /// Larger sets make better moves, and repay their cost where the variables are many. Where entries are
   /// dear, the cost is the rows of variables that move and move back, and small sets have fewer of those.
   [[nodiscard]] Index working_set_size(Index variables) const {
+    if (gram_.is_deferred()) return variables;
     if (kernel_.matrix().cost() > 250) return variables > 40'000 ? 512 : 128;
     return variables > 12'000 ? max_working_set : variables > 2500 ? 512 : variables > 400 ? 256 : 400;
   }
@@ -83,12 +93,9 @@ class decomposition {
 
   bool solve_block(variables& v, columns& own, const list<int>& working, double target) {
     variables block = v.subset(working);
-    // Not a power of two, for the cache's sake.
-    const Index stride = round_up(working.size(), panel_width) + 16;
-    if (working.size() * stride > gram_size_) gram_ = buffer<T>(gram_size_ = working.size() * stride);
-    kernel_.gram(own, working, {gram_.data(), stride});
+    if (!gram_.is_deferred()) kernel_.gram(own, working, gram_.blank(working.size()));
     const list<double> before = block.value;
-    iterations_ += smo<T>(block, {gram_.data(), stride}).run(target, 100'000);
+    iterations_ += smo<T>(block, gram_, kernel_.matrix().rounding()).run(target, 100'000);
     for (Index k = 0; k < working.size(); ++k) v.value[working[k]] = block.value[k];
     apply_move(v, own, working, before);
     return block.value != before;
@@ -96,13 +103,17 @@ class decomposition {
 
   /// `before[k]` was the value of variable `moved[k]`.
   void apply_move(variables& v, columns& own, const list<int>& moved, const list<double>& before) {
-    list<int> rows;
-    list<double> falls;
+    list<int> rows(moved.size());
+    list<double> falls(moved.size());
+    Index count = 0;
     for (Index k = 0; k < moved.size(); ++k) {
-      if (before[k] == v.value[moved[k]]) continue;
-      rows.push_back(moved[k]);
-      falls.push_back(before[k] - v.value[moved[k]]);
+      rows[count] = moved[k];
+      falls[count] = before[k] - v.value[moved[k]];
+      count += static_cast<Index>(falls[count] != 0);
     }
+    rows.resize(count);
+    falls.resize(count);
+    if (gram_.is_deferred()) return gram_.add(rows, falls, v.pull.data());
     kernel_.add(own, rows, falls, v.pull.data());
   }
 
@@ -119,8 +130,7 @@ class decomposition {
   double tolerance_;
   Index limit_;
   Index iterations_ = 0;
-  buffer<T> gram_;
-  Index gram_size_ = 0;
+  block_gram<T> gram_;
   slice<double> anchor_{};
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "corrector.hpp"
 #include "decomposition.hpp"
 
 // The exact solver works in float and answers for double. After each descent, the pulls that matter are
@@ -14,89 +15,46 @@ struct kernel_pair {
   std::unique_ptr<kernel_matrix<double>> fine;
 };
 
-/// Pulls in double for some variables, as of the values at the last correction.
-class corrector {
- public:
-  corrector(const problem& task, const kernel_matrix<double>& matrix, int threads)
-      : task_(task),
-        matrix_(matrix),
-        threads_(threads),
-        zeros_(task.rows.size()),
-        values_(zeros_),
-        pulls_(task.start.pull),
-        known_(task.rows.size()) {}
+/// Whether a problem is solved in float first. A small one would spend more on a second precision than it
+/// saves.
+inline bool repays_float(const kernel_matrix<double>& matrix, Index variables) {
+  return variables > 100 && !is_one_block(matrix, variables);
+}
 
-  [[nodiscard]] const list<double>& values() const { return values_; }
-  [[nodiscard]] Index evaluations() const { return evaluations_; }
-
-  /// Makes exact the pull of each variable that could violate, given that no pull is off by more than
-  /// `doubt`. Support vectors are included for the objective's sake.
-  void correct(variables& v, double doubt) {
-    subtract(v, values_, followed_);
-    values_ = v.value;
-    list<int> fresh;
-    for (int i = 0; i < v.size(); ++i) {
-      if (v.value[i] != 0 && std::exchange(known_[i], 1) == 0) fresh.push_back(i);
-    }
-    for (bool first = true; first || !fresh.empty(); first = false) {
-      subtract(v, zeros_, fresh);
-      followed_.insert(followed_.end(), fresh.begin(), fresh.end());
-      fresh.clear();
-      for (const int i : unsettled(v, measure(v), doubt)) {
-        if (std::exchange(known_[i], 1) == 0) fresh.push_back(i);
-      }
-    }
-    std::sort(followed_.begin(), followed_.end());
-  }
-
- private:
-  /// Takes K (value - before) from the pulls of `chosen`, and copies them into v.
-  void subtract(variables& v, const list<double>& before, const list<int>& chosen) {
-    if (chosen.empty()) return;
-    list<int> moved;
-    list<double> falls;
-    for (Index i = 0; i < v.size(); ++i) {
-      if (v.value[i] == before[i]) continue;
-      moved.push_back(task_.rows[i]);
-      falls.push_back(before[i] - v.value[i]);
-    }
-    list<double> sums = gather(pulls_, chosen);
-    accumulate(*matrix_.columns(gather(task_.rows, chosen), threads_), moved, falls, sums.data(), threads_);
-    for (Index k = 0; k < chosen.size(); ++k) v.pull[chosen[k]] = pulls_[chosen[k]] = sums[k];
-    evaluations_ += moved.size() * chosen.size();
-  }
-
-  const problem& task_;
-  const kernel_matrix<double>& matrix_;
-  int threads_;
-  list<double> zeros_;
-  list<double> values_;
-  list<double> pulls_;
-  list<int> known_;
-  list<int> followed_;
-  Index evaluations_ = 0;
-};
+/// The sum of |a - b|, where an empty b is zeros.
+inline double total_move(const list<double>& a, const list<double>& b = {}) {
+  double sum = 0;
+  for (Index i = 0; i < a.size(); ++i) sum += std::abs(a[i] - (b.empty() ? 0 : b[i]));
+  return sum;
+}
 
 inline solution solve_in_order(const problem& task, const kernel_pair& kernel, const resources& means) {
+  const bool in_float = kernel.coarse && repays_float(*kernel.fine, task.rows.size());
+  const double rounding = std::max(in_float ? kernel.coarse->rounding() : 0, kernel.fine->rounding());
+  // A product that was handed on from fit to fit is computed afresh once its error has grown.
+  const known_product nothing;
+  const known_product& known =
+      task.known.doubt <= 4 * rounding * total_move(task.start.value) ? task.known : nothing;
+  const double first_doubt = known.doubt + rounding * total_move(task.start.value, known.value);
   variables v = task.start;
-  corrector exact(task, *kernel.fine, means.threads);
+  corrector exact(task, known, v, *kernel.fine, means.threads);
   Index iterations = 0;
   Index evaluations = 0;
-  double rounding = 0;
+  double doubt = 0;
+  bool corrected = false;
   // Descends in the precision of `matrix` while that narrows the gap. True if nothing is left to do.
   const auto refine = [&]<class T>(const kernel_matrix<T>& matrix) {
     decomposition<T> solver(matrix, task.rows, task.tolerance, means);
-    if (rounding == 0) solver.apply_move(v, exact.values());
-    rounding = std::max(rounding, matrix.rounding());
+    solver.apply_move(v, exact.values());
     bool done = false;
     double gap = HUGE_VAL;
     for (int setbacks = 0; !done && setbacks < 3;) {
       // A little past the tolerance, so that the correction usually leaves nothing to do.
       solver.solve(v, 0.9 * task.tolerance, exact.values());
       done = means.watch.status() != training_status::converged;
-      const double doubt = rounding * std::accumulate(v.value.begin(), v.value.end(), 0.0,
-                                                      [](double sum, double b) { return sum + std::abs(b); });
-      if (!done && (kernel.coarse || doubt > 1e-4 * task.tolerance)) exact.correct(v, doubt);
+      doubt = std::max(doubt, first_doubt + rounding * total_move(v.value, task.start.value));
+      corrected = !done && (in_float || doubt > 1e-4 * task.tolerance);
+      if (corrected) exact.correct(v, doubt);
       const double earlier = std::exchange(gap, measure(v).gap());
       done = done || gap <= task.tolerance;
       setbacks += static_cast<int>(gap > earlier / 2);
@@ -105,7 +63,7 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
     evaluations += solver.evaluations();
     return done;
   };
-  const bool done = (kernel.coarse && refine(*kernel.coarse)) || refine(*kernel.fine);
+  const bool done = (in_float && refine(*kernel.coarse)) || refine(*kernel.fine);
   solution result = conclude(task, v);
   const double floor =
       kernel.fine->rounding() * std::sqrt(inner_product(v.value.data(), v.value.data(), v.size())) / 16;
@@ -115,6 +73,8 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
   }
   result.iterations = iterations;
   result.evaluations = evaluations + exact.evaluations();
+  for (Index i = 0; i < v.size(); ++i) v.pull[i] = task.start.pull[i] - v.pull[i];
+  result.known = {std::move(v.value), std::move(v.pull), doubt, corrected};
   return result;
 }
 
@@ -127,10 +87,12 @@ inline solution solve_exactly(const problem& task, const kernel_pair& kernel, co
     kernel.coarse->sort_by_position(task.rows, order.data() + task.start.begin(group),
                                     order.data() + task.start.end(group));
   }
-  solution result =
-      solve_in_order({task.start.subset(order), gather(task.rows, order), task.tolerance}, kernel, means);
-  const list<double> sorted = result.value;
-  for (Index k = 0; k < order.size(); ++k) result.value[order[k]] = sorted[k];
+  solution result = solve_in_order(
+      {task.start.subset(order), gather(task.rows, order), task.tolerance, task.known.subset(order)}, kernel,
+      means);
+  const list<int> places = places_in(order);
+  result.value = gather(result.value, places);
+  result.known = result.known.subset(places);
   return result;
 }
 

@@ -30,7 +30,7 @@ struct variables {
   [[nodiscard]] Index begin(int group) const { return group == 0 ? 0 : split; }
   [[nodiscard]] Index end(int group) const { return group == 0 ? split : size(); }
   [[nodiscard]] int group_of(Index i) const { return i < split ? 0 : 1; }
-  [[nodiscard]] bool is_free(Index i) const { return lower[i] < value[i] && value[i] < upper[i]; }
+  [[nodiscard]] bool is_free(Index i) const { return std::min(value[i] - lower[i], upper[i] - value[i]) > 0; }
 
   /// `chosen` has those of the first group first.
   [[nodiscard, gnu::noinline]] variables subset(slice<int> chosen) const {
@@ -53,10 +53,24 @@ struct variables {
   }
 };
 
+/// K b for some values b. A problem on the same kernel and rows can start from it without computing it again.
+struct known_product {
+  list<double> value = {};  ///< empty if nothing is known
+  list<double> product = {};
+  double doubt = 0;    ///< how far a product may be off
+  bool exact = false;  ///< those of the non-zero values are exact
+
+  [[nodiscard]] known_product subset(slice<int> chosen) const {
+    return value.empty() ? known_product{}
+                         : known_product{gather(value, chosen), gather(product, chosen), doubt, exact};
+  }
+};
+
 struct problem {
   variables start = {};  ///< feasible, with the pulls at b = 0, which are -linear
   list<int> rows = {};   ///< the sample of each variable
   double tolerance = 0;
+  known_product known = {};
 };
 
 /// For each group, the hardest pull on a variable that can rise and the weakest on one that can fall.
@@ -114,6 +128,7 @@ struct solution {
   Index iterations = 0;
   Index evaluations = 0;    ///< of kernel entries, or of products with a row of features
   Eigen::VectorXd weights;  ///< the sum of b times features, from a solver that has them
+  known_product known;      ///< of `value`, from the exact solver
 
   [[nodiscard]] double objective() const { return quadratic / 2 + linear; }
 };

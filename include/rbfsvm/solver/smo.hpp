@@ -1,7 +1,7 @@
 #pragma once
 
-#include "../compute/threads.hpp"
-#include "problem.hpp"
+#include "block_gram.hpp"
+#include "free_step.hpp"
 
 namespace rbfsvm::detail {
 
@@ -15,8 +15,9 @@ inline constexpr Index max_working_set = Index{1} << working_set_bits;
 template <class T>
 class smo {
  public:
-  /// The rows of `gram` are finite up to whole panels.
-  smo(variables& v, strided<const T> gram) : v_(v), gram_(gram), padded_(round_up(v.size(), 16)) {
+  /// `rounding` is the error of an entry.
+  smo(variables& v, block_gram<T>& gram, double rounding)
+      : v_(v), gram_(gram), padded_(round_up(v.size(), 16)), rounding_(rounding) {
     const extremes e = measure(v);
     unit_ = e.gap();
     for (int group = 0; group < max_groups; ++group) {
@@ -24,18 +25,107 @@ class smo {
       std::fill_n(cannot_fall_[group], padded_, -barred);
     }
     std::fill_n(pull_, padded_, T{0});
-    std::fill_n(diagonal_, padded_, T{0});
+    // Until its row is computed, a variable is taken to have the first one's diagonal.
+    std::fill_n(diagonal_, padded_, *row(0));
     for (Index i = 0; i < v.size(); ++i) {
       pull_[i] = static_cast<T>(std::clamp((v.pull[i] - e.middle(v.group_of(i))) / unit_, -1e9, 1e9));
-      diagonal_[i] = gram[i][i];
-      least_curvature_ = std::max(least_curvature_, static_cast<T>(1e-12) * std::abs(diagonal_[i]));
+      if (gram[i] != nullptr) note_diagonal(i);
       mark_bounds(i);
     }
   }
 
   /// Moves the values until the gap is below `target`, or for `limit` steps. Returns the steps taken.
   Index run(double target, Index limit) {
-    const auto goal = static_cast<T>(target / unit_);
+    Index steps = 0;
+    // Newton steps are taken when the SMO steps since the last have cost about as much.
+    for (Index since = 0; steps < limit;) {
+      const list<int> free = free_variables();
+      const Index due = std::min(steps_worth_newton(free.size()) - since, limit - steps);
+      if (due <= 0) {
+        move_together(free);
+        since = 0;
+        continue;
+      }
+      const Index burst = std::clamp<Index>(due, 16, 256);
+      const Index taken = take_steps(static_cast<T>(target / unit_), burst);
+      steps += taken;
+      since += taken;
+      if (taken < burst) break;
+    }
+    return steps;
+  }
+
+ private:
+  /// Added to a pull, this takes its variable out of the running.
+  static constexpr T barred = static_cast<T>(1e15);
+
+  struct move {
+    const T* rising;
+    const T* falling;
+    T length;
+  };
+
+  void note_diagonal(Index i) {
+    diagonal_[i] = gram_[i][i];
+    largest_diagonal_ = std::max(largest_diagonal_, std::abs(diagonal_[i]));
+  }
+
+  [[nodiscard]] T least_curvature() const { return static_cast<T>(1e-12) * largest_diagonal_; }
+
+  RBFSVM_INLINE const T* row(int i) {
+    if (gram_[i] == nullptr) [[unlikely]] {
+      gram_.compute({&i, 1});
+      note_diagonal(i);
+    }
+    return gram_[i];
+  }
+
+  [[nodiscard]] list<int> free_variables() const {
+    list<int> free(v_.size());
+    Index count = 0;
+    for (int i = 0; i < v_.size(); ++i) {
+      free[count] = i;
+      count += static_cast<Index>(v_.is_free(i));
+    }
+    free.resize(count);
+    return free;
+  }
+
+  /// The ratio of the two costs, which are in cycles.
+  [[nodiscard]] Index steps_worth_newton(Index free) const {
+    const Index newton = free * free * (free + 16) / 6 + free * padded_ / 4 + 2000;
+    return std::max<Index>(3 * newton / 2 / (padded_ * Index{sizeof(T)} / 10 + 130), free / 2 + 16);
+  }
+
+  void move_together(const list<int>& free) {
+    gram_.compute(free);
+    for (const int i : free) note_diagonal(i);
+    const double scale = 1 / static_cast<double>(largest_diagonal_);
+    variables part = v_.subset(free);
+    free_step newton(part);
+    for (Index k = 0; k < free.size(); ++k) {
+      part.pull[k] = static_cast<double>(pull_[free[k]]) * unit_ * scale;
+      for (Index j = 0; j < free.size(); ++j)
+        newton[k][j] = static_cast<double>(gram_[free[k]][free[j]]) * scale;
+    }
+    newton.take(std::max(rounding_ * scale / 2, 1e-11));
+    list<double> falls(free.size());
+    for (Index k = 0; k < free.size(); ++k) falls[k] = (v_.value[free[k]] - part.value[k]) / unit_;
+    list<double> pulls(pull_, pull_ + v_.size());
+    gram_.add(free, falls, pulls.data());
+    double gain = 0;
+    for (Index k = 0; k < free.size(); ++k)
+      gain -= falls[k] * (pulls[free[k]] + static_cast<double>(pull_[free[k]]));
+    if (!(gain > 0)) return;
+    for (Index i = 0; i < v_.size(); ++i) pull_[i] = static_cast<T>(pulls[i]);
+    for (Index k = 0; k < free.size(); ++k) {
+      v_.value[free[k]] = part.value[k];
+      mark_bounds(free[k]);
+    }
+  }
+
+  /// Fewer than `limit` if the gap falls below `goal`.
+  Index take_steps(T goal, Index limit) {
     const int groups = v_.split < v_.size() ? 2 : 1;
     return vectorised([&]<int Bytes>() RBFSVM_INLINE {
       Index steps = 0;
@@ -49,19 +139,10 @@ class smo {
         last = step(i, j);
         ++steps;
       }
+      if (last.length != 0) apply_and_find_hardest<Bytes>(last, 0);
       return steps;
     });
   }
-
- private:
-  /// Added to a pull, this takes its variable out of the running.
-  static constexpr T barred = static_cast<T>(1e15);
-
-  struct move {
-    const T* rising;
-    const T* falling;
-    T length;
-  };
 
   RBFSVM_INLINE void mark_bounds(Index i) {
     cannot_rise_[v_.group_of(i)][i] = v_.value[i] < v_.upper[i] ? 0 : -barred;
@@ -94,10 +175,10 @@ class smo {
 
   /// The variable whose fall gains most with the rise of i, or -1 if none is `goal` below it.
   template <int Bytes>
-  RBFSVM_INLINE int find_partner(int i, int group, T goal) const {
+  RBFSVM_INLINE int find_partner(int i, int group, T goal) {
     using V = typename simd<T, Bytes>::vector;
-    const V floor = V{} + least_curvature_;
-    const T* row = gram_[i];
+    const T* own_row = row(i);
+    const V floor = V{} + least_curvature();
     const T own_pull = pull_[i];
     const T own_diagonal = diagonal_[i];
     V best = V{} - 1;
@@ -110,7 +191,7 @@ class smo {
       load(excess, pull_ + k);
       load(penalty, cannot_fall_[group] + k);
       load(curvature, diagonal_ + k);
-      load(shared, row + k);
+      load(shared, own_row + k);
       excess = own_pull - excess + penalty;
       curvature += own_diagonal - 2 * shared;
       raise_to(curvature, floor);
@@ -123,7 +204,8 @@ class smo {
   }
 
   RBFSVM_INLINE move step(int i, int j) {
-    const T curvature = std::max(diagonal_[j] + (diagonal_[i] - 2 * gram_[i][j]), least_curvature_);
+    const T* falling = row(j);
+    const T curvature = std::max(diagonal_[j] + (diagonal_[i] - 2 * gram_[i][j]), least_curvature());
     const double rise = v_.upper[i] - v_.value[i];
     const double fall = v_.value[j] - v_.lower[j];
     const double length =
@@ -134,7 +216,7 @@ class smo {
     v_.value[j] = fall <= enough ? v_.lower[j] : std::max(v_.value[j] - length, v_.lower[j]);
     mark_bounds(i);
     mark_bounds(j);
-    return {gram_[i], gram_[j], static_cast<T>(length / unit_)};
+    return {gram_[i], falling, static_cast<T>(length / unit_)};
   }
 
   alignas(64) T pull_[max_working_set];
@@ -142,10 +224,11 @@ class smo {
   alignas(64) T cannot_rise_[max_groups][max_working_set];
   alignas(64) T cannot_fall_[max_groups][max_working_set];
   variables& v_;
-  strided<const T> gram_;
+  block_gram<T>& gram_;
   Index padded_;
+  double rounding_;
   double unit_ = 1;
-  T least_curvature_ = static_cast<T>(1e-18);
+  T largest_diagonal_ = static_cast<T>(1e-6);
 };
 
 }  // namespace rbfsvm::detail

@@ -89,13 +89,10 @@ struct class_table {
 template <class Pose>
 formulation one_against_one(svm_type type, class_table table, const Pose& pose) {
   formulation form{.type = type, .classes = table.classes};
-  list<int> pairs;  // two classes each
-  for_each_class_pair(table.classes.size(), [&](Index, Index i, Index j) {
-    for (const Index k : {i, j}) pairs.push_back(static_cast<int>(k));
-    form.sizes.push_back(static_cast<Index>(table.counts[i] + table.counts[j]));
-  });
+  list<class_pair> pairs = class_pairs(table.classes.size());
+  for (const auto [i, j] : pairs) form.sizes.push_back(static_cast<Index>(table.counts[i] + table.counts[j]));
   form.pose = [table = std::move(table), pairs = std::move(pairs), pose](Index k) {
-    return pose(table, pairs[2 * k], pairs[2 * k + 1]);
+    return pose(table, pairs[k].negative, pairs[k].positive);
   };
   return form;
 }
@@ -106,10 +103,9 @@ inline formulation formulate(const svc_options& options, const list<double>& lab
   const double c = require_positive("c", options.c);
   const auto pose = [c, tolerance = options.tolerance](const class_table& table, Index negative,
                                                        Index positive) {
-    problem task = empty_problem(table.members[positive].size() + table.members[negative].size(), tolerance);
-    for (const int i : table.members[positive]) add_variable(task, i, c * table.weights[i], 1);
-    for (const int i : table.members[negative]) add_variable(task, i, -c * table.weights[i], -1);
-    task.start.split = task.rows.size();
+    problem task{.tolerance = tolerance};
+    add_variables(task, table.members[positive], table.weights, c, 1);
+    add_variables(task, table.members[negative], table.weights, -c, -1);
     return task;
   };
   formulation form = one_against_one(svm_type::svc, {labels, options, everyone}, pose);
@@ -150,6 +146,7 @@ inline output solve_for_margin(problem& task, solver_ref solve) {
     if (margin + found.gap < 1e-8) fail_for_margin();
     task.tolerance = std::max(0.9 * tolerance * margin, std::min(task.tolerance, found.gap) / 100) + 1e-300;
     task.start.value = std::move(found.value);
+    task.known = std::move(found.known);
   }
 }
 
@@ -165,10 +162,10 @@ inline formulation formulate(const nu_svc_options& options, const list<double>& 
   }
   const auto pose = [nu, tolerance = options.tolerance](const class_table& table, Index negative,
                                                         Index positive) {
-    problem task = empty_problem(table.members[positive].size() + table.members[negative].size(), tolerance);
-    for (const int i : table.members[positive]) add_variable(task, i, table.weights[i], 0);
-    task.start.split = task.rows.size();
-    for (const int i : table.members[negative]) add_variable(task, i, -table.weights[i], 0);
+    problem task{.tolerance = tolerance};
+    add_variables(task, table.members[positive], table.weights, 1, 0);
+    add_variables(task, table.members[negative], table.weights, -1, 0);
+    task.start.split = table.members[positive].size();
     const double sum = nu * (table.totals[positive] + table.totals[negative]) / 2;
     start_at_share(task, 0, sum / table.totals[positive]);
     start_at_share(task, 1, sum / table.totals[negative]);

@@ -14,7 +14,8 @@ struct output {
   solution solved;
   double bias = 0;
   double margin = 1;
-  list<int> rows = {};  ///< those of `solved.value`, once its zeros are dropped
+  list<int> rows = {};        ///< those of `solved.value`, once its zeros are dropped
+  list<int> known_rows = {};  ///< those of `solved.known`
 };
 
 using solver_ref = function_ref<solution(const problem&)>;
@@ -37,22 +38,20 @@ inline output solve_plainly(const problem& task, solver_ref solve) {
   return result;
 }
 
-/// With room for `size` variables.
-inline problem empty_problem(Index size, double tolerance) {
-  problem task{.tolerance = tolerance};
-  task.rows.reserve(size);
-  for (list<double>* part : {&task.start.lower, &task.start.upper, &task.start.value, &task.start.pull})
-    part->reserve(size);
-  return task;
-}
-
-/// Adds a variable in [0, bound] or [bound, 0] to the last group.
-[[gnu::noinline]] inline void add_variable(problem& task, int row, double bound, double pull) {
-  task.rows.push_back(row);
-  task.start.lower.push_back(std::min(bound, 0.0));
-  task.start.upper.push_back(std::max(bound, 0.0));
-  task.start.value.push_back(0);
-  task.start.pull.push_back(pull);
+/// Adds a variable for each of `rows` to the last group, in [0, bound] or [bound, 0], where the bound is
+/// `scale` times the row's weight. A problem's positive variables come first, and those of one sign by
+/// ascending row.
+[[gnu::noinline]] inline void add_variables(problem& task, slice<int> rows, const list<double>& weights,
+                                            double scale, double pull) {
+  variables& v = task.start;
+  Index next = v.size();
+  task.rows.insert(task.rows.end(), rows.begin(), rows.end());
+  for (list<double>* part : {&v.lower, &v.upper, &v.value, &v.pull}) part->resize(task.rows.size());
+  for (const int row : rows) {
+    (scale > 0 ? v.upper : v.lower)[next] = scale * weights[row];
+    v.pull[next++] = pull;
+  }
+  v.split = v.size();
 }
 
 /// Starts a group at this share of the sum of its bounds, with few variables off zero. They are spread over

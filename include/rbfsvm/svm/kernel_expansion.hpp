@@ -1,35 +1,10 @@
 #pragma once
 
 #include "../kernels/kernel_table.hpp"
+#include "coefficient_blocks.hpp"
 #include "decision_function.hpp"
 
 namespace rbfsvm::detail {
-
-/// sums[output][j] += the sum over i of coefficients(i, output) * k(row i, column j). Each kernel value is
-/// computed once, however many outputs use it. Rows of `sums` are whole panels.
-template <class T>
-void accumulate_outputs(const column_set<T>& columns, slice<int> rows, const samples<double>& coefficients,
-                        strided<double> sums) {
-  if (rows.empty()) return;
-  if (coefficients.cols() == 1)
-    return accumulate(columns, rows, {coefficients.row(0).values, rows.size()}, sums.data, 1);
-  for_each_strip(columns, rows.size(), 1, [&](Index first, Index count) {
-    for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
-      vectorised([&]<int Bytes>() RBFSVM_INLINE {
-        for (Index j = 0; j < count; j += panel_width) {
-          for (Index r = 0; r < height; ++r) {
-            alignas(64) double line[panel_width] = {};
-            add_scaled<Bytes>(line, 1.0, tile[r] + j, panel_width);
-            const auto own = coefficients.row(top + r);
-            const strided<double> target = sums.from(0, first + j);
-            for (Index k = 0; k < own.size; ++k)
-              add_scaled<Bytes>(target[own.columns[k]], own.values[k], line, panel_width);
-          }
-        }
-      });
-    });
-  });
-}
 
 inline double largest_magnitude(const list<double>& values) {
   double largest = 0;
@@ -48,11 +23,10 @@ class kernel_expansion final : public decision_function<Scalar> {
       : kernel_(std::move(kernel)),
         support_(std::move(support)),
         coefficients_(std::move(coefficients)),
-        all_(indices(support_.rows())),
+        order_(order_by_class(coefficients_)),
         allowance_(allowance) {
     const auto geometry = kernel_->geometry();
-    if (!geometry) return;
-    if (sizeof(Scalar) == 4 && geometry->radial && support_.rows() > 0 && allowance > 0) {
+    if (sizeof(Scalar) == 4 && geometry && geometry->radial && support_.rows() > 0 && allowance > 0) {
       coarse_ = prepare<float>(HUGE_VAL);
       if (float_is_enough()) return;
       coarse_ = {};
@@ -102,26 +76,39 @@ class kernel_expansion final : public decision_function<Scalar> {
   struct prepared {
     reference_pointer<T, Scalar> reference;
     panels<T> packed;
+    coefficient_blocks<T> blocks;  ///< unless there is one output
   };
 
   template <class T>
   [[nodiscard]] prepared<T> prepare(double accuracy) const {
-    const auto reference = std::make_shared<reference_points<T, Scalar>>(kernel_, support_, accuracy, 1);
-    return {reference, {reference->layout(), reference->points(), all_, 1}};
+    prepared<T> model;
+    if (kernel_->geometry()) {
+      model.reference = std::make_shared<reference_points<T, Scalar>>(kernel_, support_, accuracy, 1);
+      model.packed = {model.reference->layout(), model.reference->points(), order_, 1};
+    }
+    if (coefficients_.cols() != 1)
+      model.blocks = {coefficients_, order_, std::min(tile_height, tile_size / model.packed.strip())};
+    return model;
   }
 
   template <class T>
-  void add_scores(const reference_pointer<T, Scalar>& reference, const samples<Scalar>& x,
+  void add_scores(const prepared<T>& model, const kernel_matrix<T>& matrix, Index count,
                   strided<double> sums) const {
-    const dot_matrix<T, Scalar> matrix(reference, &x, 1);
-    accumulate_outputs(*matrix.columns(indices(x.rows()), 1), all_, coefficients_, sums);
+    if (order_.empty()) return;
+    const auto columns = matrix.columns(indices(count), 1);
+    if (coefficients_.cols() != 1) return model.blocks.accumulate(*columns, order_, sums);
+    accumulate(*columns, order_, {coefficients_.row(0).values, order_.size()}, sums.data, 1);
+  }
+
+  template <class T>
+  void add_scores(const prepared<T>& model, const samples<Scalar>& x, strided<double> sums) const {
+    add_scores(model, dot_matrix<T, Scalar>(model.reference, &x, 1), x.rows(), sums);
   }
 
   void add_scores(const samples<Scalar>& x, strided<double> sums) const {
-    if (coarse_.reference) return add_scores(coarse_.reference, x, sums);
-    if (fine_.reference) return add_scores(fine_.reference, x, sums);
-    const functor_matrix<Scalar> matrix(kernel_, support_, x);
-    accumulate_outputs(*matrix.columns(indices(x.rows()), 1), all_, coefficients_, sums);
+    if (coarse_.reference) return add_scores(coarse_, x, sums);
+    if (fine_.reference) return add_scores(fine_, x, sums);
+    add_scores(fine_, functor_matrix<Scalar>(kernel_, support_, x), x.rows(), sums);
   }
 
   /// If the bound on float's error is not small enough, float is tried on some support vectors, which is
@@ -137,10 +124,9 @@ class kernel_expansion final : public decision_function<Scalar> {
     if (!(rounding < 1e-3)) return false;
     const samples<Scalar> x = support_.select(spread_over(support_.rows(), panel_width));
     list<double> difference(coefficients_.cols() * panel_width);
-    add_scores(coarse_.reference, x, {difference.data(), panel_width});
+    add_scores(coarse_, x, {difference.data(), panel_width});
     for (double& score : difference) score = -score;
-    add_scores<double>(std::make_shared<reference_points<double, Scalar>>(kernel_, support_, HUGE_VAL, 1), x,
-                       {difference.data(), panel_width});
+    add_scores(prepare<double>(HUGE_VAL), x, {difference.data(), panel_width});
     for (Index k = 0; k < difference.size(); ++k)
       difference[k] = k % panel_width < x.rows() ? difference[k] : 0;
     return 4 * largest_magnitude(difference) <= allowance_;
@@ -154,7 +140,7 @@ class kernel_expansion final : public decision_function<Scalar> {
     row.add(reference.layout().template make<T>(sample, memory));
     if (!reference.radial() && !(2 * static_cast<double>(row.half_norm[0]) < norm_limit<T>))
       fail_on_overflow();
-    constexpr Index width = 16 * panel_width;
+    constexpr Index width = 24 * panel_width;  // whole blocks and strips
     alignas(64) T values[width];
     for (Index first = 0; first < support_.rows(); first += width) {
       const Index count = std::min(width, support_.rows() - first);
@@ -163,17 +149,13 @@ class kernel_expansion final : public decision_function<Scalar> {
                        [&](Index, Index j) {
                          std::array<int, 2> bounds{};
                          return reference.exact(
-                             static_cast<int>(first + j),
+                             order_[first + j],
                              kernel_->adapt(as_samples(sample, support_.cols(), bounds), support_.cols()), 0);
                        });
       if (coefficients_.cols() == 1) {
         *out += inner_product(values, coefficients_.row(first).values, count);
-        continue;
-      }
-      for (Index j = 0; j < count; ++j) {
-        const auto value = static_cast<double>(values[j]);
-        const auto own = coefficients_.row(first + j);
-        for (Index k = 0; k < own.size; ++k) out[own.columns[k]] += own.values[k] * value;
+      } else {
+        model.blocks.accumulate(values, first, count, out);
       }
     }
   }
@@ -181,7 +163,7 @@ class kernel_expansion final : public decision_function<Scalar> {
   kernel_pointer<Scalar> kernel_;
   samples<Scalar> support_;
   samples<double> coefficients_;
-  list<int> all_;
+  list<int> order_;
   double allowance_;
   prepared<float> coarse_;
   prepared<double> fine_;

@@ -13,9 +13,8 @@ inline formulation formulate(const one_class_options& options, const list<double
   const auto [rows, total] = weighted_rows(weights, everyone);
   // Scores are at most the sum of b, so the tolerance shrinks with a small one.
   const double scale = std::min(1.0, nu * total);
-  problem task = empty_problem(rows.size(), options.tolerance * scale);
-  for (const int i : rows) add_variable(task, i, weights[i], 0);
-  task.start.split = task.rows.size();
+  problem task{.tolerance = options.tolerance * scale};
+  add_variables(task, rows, weights, 1, 0);
   start_at_share(task, 0, nu);
   return {.type = svm_type::one_class,
           .classes = {-1, 1},

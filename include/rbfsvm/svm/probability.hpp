@@ -1,24 +1,11 @@
 #pragma once
 
 #include "../compute/input.hpp"
+#include "class_pairs.hpp"
 
 // From scores to probabilities.
 
 namespace rbfsvm::detail {
-
-/// The pair of classes i < j among `classes`, in the order (0, 1), (0, 2), ..., (1, 2), ...
-constexpr Index pair_number(Index i, Index j, Index classes) {
-  return i * (2 * classes - i - 1) / 2 + j - i - 1;
-}
-constexpr Index pair_count(Index classes) { return classes * (classes - 1) / 2; }
-
-/// Calls `use(pair, i, j)` for each pair, in order.
-template <class Use>
-void for_each_class_pair(Index classes, const Use& use) {
-  for (Index i = 0, pair = 0; i < classes; ++i) {
-    for (Index j = i + 1; j < classes; ++j) use(pair++, i, j);
-  }
-}
 
 /// The probability of a pair's larger label, given that the class is one of the two.
 struct platt_sigmoid {

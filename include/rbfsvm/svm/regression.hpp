@@ -20,10 +20,10 @@ formulation tube_regression(svm_type type, const Options& options, double epsilo
   const double spread = std::sqrt(everyone.total(squares) / total);
   form.score_scale = require_finite("the spread of y", spread) > 1e-9 * std::abs(mean) ? spread : 1;
   // The tolerance is in the targets' units, so it shrinks with targets that are small.
-  problem task = empty_problem(2 * rows.size(), options.tolerance * std::min(1.0, form.score_scale));
-  for (const int i : rows) add_variable(task, i, form.c * weights[i], targets[i] - epsilon);
-  for (const int i : rows) add_variable(task, i, -form.c * weights[i], targets[i] + epsilon);
-  task.start.split = task.rows.size();
+  problem task{.tolerance = options.tolerance * std::min(1.0, form.score_scale)};
+  add_variables(task, rows, weights, form.c, -epsilon);
+  add_variables(task, rows, weights, -form.c, epsilon);
+  for (Index i = 0; i < task.rows.size(); ++i) task.start.pull[i] += targets[task.rows[i]];
   form.sizes = {static_cast<Index>(everyone.total(static_cast<double>(task.rows.size())))};
   form.pose = [task = std::move(task)](Index) { return task; };
   return form;

@@ -35,6 +35,7 @@ fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const l
         return finish_with_support(run, erase_kernel<X>(kernel), numbers, data.cols(), training_route::exact);
       } else {
         const auto erased = erase_kernel<X>(kernel);
+        run.link_to_chain(erased, data);
         solve_on_kernel(run, erased, data, run.memory_bytes());
         return finish_with_support(run, erased, data, data.cols(), training_route::exact);
       }

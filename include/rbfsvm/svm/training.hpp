@@ -40,6 +40,20 @@ class training_run {
   /// Float may move a score by this much.
   [[nodiscard]] double allowance() const { return 0.01 * form_.score_scale; }
 
+  /// In a chain of warm starts, a fit keeps its products for the next, and uses those of the last if its
+  /// kernel matrix is the same.
+  template <class Scalar>
+  void link_to_chain(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x) {
+    constexpr double bytes_for_variable = 20;
+    const double variables = std::accumulate(form_.sizes.begin(), form_.sizes.end(), 0.0);
+    if (!options_.warm_start || !kernel->equals(*kernel) ||
+        variables * bytes_for_variable > memory_bytes() / 8)
+      return;
+    const auto* earlier = std::any_cast<kernel_and_samples<Scalar>>(&options_.warm_start->source);
+    same_matrix_ = earlier != nullptr && earlier->kernel->equals(*kernel) && identical(earlier->x, x);
+    source_ = same_matrix_ ? *earlier : kernel_and_samples<Scalar>{kernel, x.owned()};
+  }
+
   /// Solves every problem, up to `most_at_once` side by side, with `memory_bytes` between them.
   void solve(function_ref<solution(const problem&, const resources&)> solver, double memory_bytes,
              Index most_at_once) {
@@ -53,8 +67,10 @@ class training_run {
     outputs_.resize(count);
     parallel_for(count, at_once, [&](Index k) {
       problem task = form_.pose(k);
-      if (const auto& earlier = options_.warm_start)
-        start_near(task, earlier->outputs[k], form_.c / earlier->c, everyone_);
+      if (const auto& earlier = options_.warm_start; earlier && !earlier->outputs.empty()) {
+        const double factor = start_near(task, earlier->outputs[k], form_.c / earlier->c, everyone_);
+        if (same_matrix_) hand_on_product(task, earlier->outputs[k], factor);
+      }
       try {
         outputs_[k] = form_.solve(task, [&](const problem& posed) { return solver(posed, means); });
       } catch (...) {
@@ -62,6 +78,11 @@ class training_run {
         throw;
       }
       drop_zeros(outputs_[k], task);
+      if (source_.has_value()) {
+        outputs_[k].known_rows = std::move(task.rows);
+      } else {
+        outputs_[k].solved.known = {};
+      }
       watch_.finished(outputs_[k].solved.gap / outputs_[k].margin);
     });
   }
@@ -115,21 +136,22 @@ class training_run {
       report.kernel_evaluations += out.solved.evaluations;
       out.solved.weights = Eigen::VectorXd();
     }
-    report.solution =
-        std::make_shared<dual_solution>(dual_solution{form_.type, rows_, form_.c, std::move(outputs_)});
+    report.solution = std::make_shared<dual_solution>(
+        dual_solution{form_.type, rows_, form_.c, std::move(outputs_), std::move(source_)});
     report.seconds = watch_.seconds();
     return {model<Scalar>(std::move(parts)), std::move(report)};
   }
 
  private:
   static void drop_zeros(output& out, const problem& task) {
-    list<double> values;
-    for (Index i = 0; i < task.rows.size(); ++i) {
-      if (out.solved.value[i] == 0) continue;
-      out.rows.push_back(task.rows[i]);
-      values.push_back(out.solved.value[i]);
+    list<int> places(task.rows.size());
+    Index count = 0;
+    for (int i = 0; i < places.size(); ++i) {
+      places[count] = i;
+      count += static_cast<Index>(out.solved.value[i] != 0);
     }
-    out.solved.value = std::move(values);
+    out.rows = gather(task.rows, {places.data(), count});
+    out.solved.value = gather(out.solved.value, {places.data(), count});
   }
 
   formulation form_;
@@ -139,6 +161,8 @@ class training_run {
   int threads_;
   monitor watch_;
   list<output> outputs_;
+  std::any source_;
+  bool same_matrix_ = false;
 };
 
 inline void solve_on_matrix(training_run& run, const kernel_pair& matrix, double memory_bytes) {
@@ -151,8 +175,7 @@ template <class Scalar>
 kernel_pair both_precisions(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index size,
                             int threads) {
   kernel_pair matrix{nullptr, matrix_in_double(kernel, x, nullptr, threads)};
-  // A tiny problem would spend more on a second precision than it saves.
-  if (!kernel->geometry() || size <= 100) return matrix;
+  if (!kernel->geometry() || !repays_float(*matrix.fine, size)) return matrix;
   matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(
       std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL, threads), nullptr, 1);
   if (std::isinf(matrix.coarse->rounding())) matrix.coarse = nullptr;

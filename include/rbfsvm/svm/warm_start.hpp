@@ -1,18 +1,30 @@
 #pragma once
 
+#include <any>
+
 #include "formulation.hpp"
 
 namespace rbfsvm::detail {
 
-/// The non-zero values of each problem of a fit.
+/// The non-zero values of each problem of a fit. One with no outputs starts a chain of fits.
 struct dual_solution {
-  svm_type type;
-  Index rows;
-  double c;
-  list<output> outputs;
+  svm_type type = svm_type::svc;
+  Index rows = 0;
+  double c = 1;
+  list<output> outputs = {};
+  /// A `kernel_and_samples`, if the outputs have their products.
+  std::any source = {};
+};
+
+/// What a kernel matrix is made from.
+template <class Scalar>
+struct kernel_and_samples {
+  kernel_pointer<Scalar> kernel;
+  samples<Scalar> x;
 };
 
 inline void check_warm_start(const dual_solution& earlier, const formulation& form, Index rows) {
+  if (earlier.outputs.empty()) return;
   if (earlier.type == form.type && earlier.rows == rows && earlier.outputs.size() == form.sizes.size())
     return;
   fail(
@@ -20,27 +32,26 @@ inline void check_warm_start(const dual_solution& earlier, const formulation& fo
 }
 
 /// Moves the start of `task` to a feasible point near an earlier answer, whose bounds were `growth` times
-/// smaller.
-inline void start_near(problem& task, const output& earlier, double growth, const collective& everyone) {
+/// smaller. Returns the multiple of that answer which it is near.
+inline double start_near(problem& task, const output& earlier, double growth, const collective& everyone) {
   variables& v = task.start;
-  // The best multiple of the earlier values, as far as the bounds have grown.
+  // The best multiple of the earlier values, as far as the bounds have grown. If that is a good part of the
+  // way, all of the way is better: most values at a bound stay there, and need not move again.
   const double best = -earlier.solved.linear / earlier.solved.quadratic;
-  const double factor = growth <= 1 || !(best > 1) ? std::min(growth, 1.0) : std::min(growth, best);
-  column_numbers places[2];  // of the negative and of the positive values, by row
-  list<double> known[2];
-  for (Index k = 0; k < earlier.rows.size(); ++k) {
-    const int side = earlier.solved.value[k] > 0 ? 1 : 0;
-    places[side].add(earlier.rows[k]);
-    known[side].push_back(earlier.solved.value[k]);
-  }
+  const double factor = growth <= 1 || std::pow(best, 5) >= growth ? growth : best > 1 ? best : 1;
+  const list<double>& values = earlier.solved.value;
+  Index next = 0;
   const list<double> cold = v.value;
   for (int group = 0; group < max_groups; ++group) {
     double changes[2] = {};  // the falls and the rises from the cold start
     for (Index i = v.begin(group); i < v.end(group); ++i) {
-      const int side = v.upper[i] > 0 ? 1 : 0;
-      const int place = places[side].find(task.rows[i]);
-      v.value[i] =
-          place < 0 ? 0 : std::clamp(factor * known[side][place] * (1 + 1e-15), v.lower[i], v.upper[i]);
+      // Both are in the order of `add_variables`.
+      const std::pair own(!(v.upper[i] > 0), task.rows[i]);
+      const auto other = [&] { return std::pair(values[next] < 0, earlier.rows[next]); };
+      while (next < values.size() && other() < own) ++next;
+      const double wanted = next < values.size() && other() == own ? factor * values[next] : 0;
+      const double bound = v.lower[i] + v.upper[i];
+      v.value[i] = std::abs(wanted) < std::abs(bound) * (1 - 1e-15) ? wanted : bound;
       changes[v.value[i] > cold[i] ? 1 : 0] += std::abs(v.value[i] - cold[i]);
     }
     // The larger of the two is cut back until they cancel, which restores the group's sum.
@@ -51,6 +62,23 @@ inline void start_near(problem& task, const output& earlier, double growth, cons
       if ((v.value[i] > cold[i]) == too_high) v.value[i] = cold[i] + kept * (v.value[i] - cold[i]);
     }
   }
+  return factor;
+}
+
+/// Gives `task` that multiple of the earlier answer's product, if its start is nearer to that than to 0.
+inline void hand_on_product(problem& task, const output& earlier, double factor) {
+  if (earlier.known_rows != task.rows) return;
+  known_product known = earlier.solved.known;
+  known.doubt *= factor;
+  Index saved_rows = 0;
+  for (Index i = 0; i < task.rows.size(); ++i) {
+    const double start = task.start.value[i];
+    known.product[i] *= factor;
+    known.value[i] *= factor;
+    if (std::abs(known.value[i] - start) <= 1e-15 * std::abs(start)) known.value[i] = start;
+    saved_rows += static_cast<Index>(start != 0) - static_cast<Index>(known.value[i] != start);
+  }
+  if (saved_rows > 0) task.known = std::move(known);
 }
 
 }  // namespace rbfsvm::detail

@@ -72,8 +72,7 @@ inline platt_sigmoid fit_sigmoid(list<double> scores, Index positives) {
 /// `against(i, k)` is row i's score in the pair of its own class and class k.
 inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const list<list<int>>& members,
                                         int threads) {
-  list<std::pair<Index, Index>> pairs;
-  for_each_class_pair(members.size(), [&](Index, Index i, Index j) { pairs.emplace_back(i, j); });
+  const list<class_pair> pairs = class_pairs(members.size());
   list<platt_sigmoid> sigmoids(pairs.size());
   parallel_for(pairs.size(), threads, [&](Index k) {
     const auto [negative, positive] = pairs[k];

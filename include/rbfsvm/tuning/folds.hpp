@@ -50,7 +50,7 @@ struct fold {
   fold(const samples<Scalar>& all, const list<double>& labels, const list<int>& fold_of, int number,
        bool precomputed) {
     for (int i = 0; i < labels.size(); ++i) (fold_of[i] == number ? held : kept).push_back(i);
-    if (precomputed) gram_row_numbers(all);
+
     const auto rows_of = [&](const list<int>& rows) {
       if (!precomputed) return all.select(rows);
       dense_matrix<Scalar> part(rows.size(), kept.size());
@@ -88,6 +88,7 @@ class folded_data {
         folds_(static_cast<int>(
             std::min<Index>(require_range("folds", options.folds, 2, max_index), x.rows()))) {
     if (x.rows() < 2) fail({"x has ", x.rows(), " rows, too few to cross-validate"});
+    if (precomputed_) gram_row_numbers(x_);
     fold_of_ = deal_folds(labels_, stratified, folds_, options.seed);
   }
 

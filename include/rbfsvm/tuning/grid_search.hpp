@@ -165,7 +165,7 @@ auto grid_search(const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y, const
   detail::parallel_for(tasks, detail::threads_across(tasks, options.threads), [&](Index task) {
     const auto number = static_cast<int>(task % data.folds());
     const auto part = data[number];
-    warm_start_point earlier;
+    warm_start_point earlier = std::make_shared<detail::dual_solution>();
     for (Index k = 0; k < grid.chain_length(); ++k) {
       const Index cell = task / data.folds() * grid.chain_length() + k;
       grid.run(cell, number, data.truth(), [&](Eigen::VectorXd& predictions) {
