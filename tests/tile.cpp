@@ -110,7 +110,7 @@ TEMPLATE_TEST_CASE("SMO reaches the optimum of a separable problem", "[tile][qui
   }
   CHECK(std::abs(measure(v).gap() - 3.6) < 1e-12);
   const list<int> working = next_working_set(v, measure(v), {}, 16);
-  CHECK((working.front() == 0 && working.back() == n - 1 && working.size() <= 16));
+  CHECK((working[0] == 0 && working.back() == n - 1 && working.size() <= 16));
   smo<TestType>(v, gram, 0).run(1e-4, 10'000);
   for (Index i = 0; i < n; ++i) CHECK(std::abs(v.value[i] - std::clamp(v.pull[i], -1.0, 1.0)) < 2e-4);
 }
@@ -124,9 +124,15 @@ TEST_CASE("a step on the free variables levels their pulls, and keeps the bounds
   variables v{list<double>(n, -1.0), list<double>(n, 1.0), list<double>(n), list<double>(n),
               GENERATE(n + 0, 8)};
   for (double& pull : v.pull) pull = random.normal() / 3;
-  free_step step(v);
-  for (Index i = 0; i < n; ++i) std::copy_n(&k(0, i), n, step[i]);
-  step.take(1e-12);
+  const list<int> free = v.free();
+  free_step step(v, free, 1, 0);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < n; ++j) step.set_entry(i, j, k(i, j));
+  }
+  const list<double> falls = step.find();
+  const Eigen::VectorXd changes = k.lazyProduct(Eigen::VectorXd::Map(falls.data(), n));
+  CHECK_FALSE(step.take_if_downhill(list<double>(n, std::nan(""))));
+  CHECK(step.take_if_downhill({changes.begin(), changes.end()}));
   const auto values = Eigen::VectorXd::Map(v.value.data(), n);
   const Eigen::VectorXd pulls = Eigen::VectorXd::Map(v.pull.data(), n) - k.lazyProduct(values);
   CHECK(values.lpNorm<Eigen::Infinity>() == 1);

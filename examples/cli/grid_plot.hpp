@@ -22,7 +22,10 @@ inline std::vector<grid_axis> axes_of(const rbfsvm::grid_options& grid) {
                               {"gamma", grid.gamma, &point::gamma},
                               {"epsilon", grid.epsilon, &point::epsilon},
                               {"nu", grid.nu, &point::nu}};
-  for (grid_axis& axis : axes) axis.values = rbfsvm::detail::grid_axis(axis.name, axis.values);
+  for (grid_axis& axis : axes) {
+    const std::set<double> distinct(axis.values.begin(), axis.values.end());
+    axis.values.assign(distinct.begin(), distinct.end());
+  }
   std::stable_partition(axes.begin(), axes.end(),
                         [](const grid_axis& axis) { return axis.values.size() > 1; });
   return axes;

@@ -1,5 +1,6 @@
 // The command `predict`. It reads and writes a block at a time, so its memory does not grow with the file.
 
+#include <rbfsvm/io/libsvm_model.hpp>
 #include <rbfsvm/io/scale_ranges.hpp>
 
 #include "precomputed.hpp"
@@ -137,13 +138,13 @@ void predict(prediction_job& job) {
   support::output_file out(job.output);
   out.write(writer.header());
   scorecard score;
-  job.reader.read_batches<double>(file, [&](const samples& block, const std::vector<double>& y) {
+  job.reader.read_batches<double>(file, [&](const samples& block, const Eigen::VectorXd& y) {
     const samples x = precomputed ? kernel_values(block, trained.dimension(), false) : block;
     Eigen::VectorXd predicted = trained.predict(x);
     if (loaded.target && is_regressor(trained.type()))
       predicted = (predicted.array() - loaded.target->to) / loaded.target->factor + loaded.target->from;
     out.write(writer.lines(x, predicted));
-    for (std::size_t i = 0; i < y.size(); ++i) score.add(y[i], predicted[static_cast<Index>(i)]);
+    for (Index i = 0; i < y.size(); ++i) score.add(y[i], predicted[i]);
   });
   out.commit();
   if (!job.quiet) score.print(is_regressor(trained.type()));

@@ -76,7 +76,8 @@ class experiment {
     table rows = data_.train;
     if (rows.x.rows() > given_.exact_rows) {
       const auto places = rbfsvm::detail::spread_over(rows.x.rows(), given_.exact_rows);
-      rows = rows_of(rows, rbfsvm::detail::gather(rbfsvm::detail::slice<int>(by_class(rows.y)), places));
+      const auto chosen = rbfsvm::detail::gather(rbfsvm::detail::slice<int>(by_class(rows.y)), places);
+      rows = rows_of(rows, {chosen.begin(), chosen.end()});
       std::cout << "The exact kernel is trained on a subsample of " << rows.x.rows()
                 << " rows (--exact-rows).\n";
     }

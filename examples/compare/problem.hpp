@@ -55,7 +55,8 @@ inline table spirals(Index rows) {
 
 /// The rows in a seeded order, class by class, so that evenly spaced ones are a stratified sample.
 inline std::vector<int> by_class(const Eigen::VectorXd& y) {
-  std::vector<int> order = rbfsvm::detail::random_source(0).choose(y.size(), y.size());
+  const auto shuffled = rbfsvm::detail::random_source(0).choose(y.size(), y.size());
+  std::vector<int> order(shuffled.begin(), shuffled.end());
   std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return y[a] < y[b]; });
   return order;
 }

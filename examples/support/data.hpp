@@ -148,7 +148,8 @@ class data_reader {
 
   /// Passes on a later file in batches of about `values` stored values. A CSV file may lack labels.
   template <class T>
-  void read_batches(const input_file& file, rbfsvm::detail::block_visitor<T> use,
+  void read_batches(const input_file& file,
+                    const std::function<void(const rbfsvm::samples<T>&, const Eigen::VectorXd&)>& use,
                     Index values = 1'000'000) const {
     namespace detail = rbfsvm::detail;
     const bool any_label = !convention.label_names.empty() || !labels_matter;
@@ -162,14 +163,14 @@ class data_reader {
       if (!labels_matter && !book.names().empty()) y.clear();
       use(parts[0].is_sparse() ? rbfsvm::samples<T>(detail::stack<rbfsvm::sparse_matrix<T>>(parts, 0))
                                : rbfsvm::samples<T>(detail::stack<rbfsvm::dense_matrix<T>>(parts, 0)),
-          y);
+          Eigen::VectorXd::Map(y.data(), y.size()));
       parts.clear();
       y.clear();
       waiting = 0;
     };
     const auto add = [&](const rbfsvm::samples<T>& x, const detail::list<double>& more) {
       parts.push_back(x);
-      y.insert(y.end(), more.begin(), more.end());
+      y.append(more.begin(), more.end());
       rows += x.rows();
       waiting += x.stored() + x.rows();
       if (waiting >= values) flush();
@@ -194,8 +195,8 @@ class data_reader {
     table<T> all;
     read_batches<T>(
         file,
-        [&](const rbfsvm::samples<T>& x, const std::vector<double>& y) {
-          all = {x, Eigen::Map<const Eigen::VectorXd>(y.data(), std::ssize(y))};
+        [&](const rbfsvm::samples<T>& x, const Eigen::VectorXd& y) {
+          all = {x, y};
         },
         std::numeric_limits<Index>::max());
     if (all.y.size() == 0) throw std::runtime_error(file.path() + " has no column of labels");

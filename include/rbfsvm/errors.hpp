@@ -8,7 +8,6 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
 #error "rbfsvm cannot detect NaN or round correctly under -ffast-math. Add -fno-fast-math for this file."
@@ -28,36 +27,35 @@ struct file_error : std::runtime_error {
 
 namespace detail {
 
-/// One part of a message. It is formatted only if the message is needed.
+/// One part of a message: words, or a number. It is formatted only if the message is needed.
 class phrase {
  public:
-  template <class T>
-  phrase(const T& part) {  // NOLINT(google-explicit-constructor)
-    if constexpr (std::integral<T>) {
-      part_ = static_cast<long long>(part);
-    } else if constexpr (std::floating_point<T>) {
-      part_ = static_cast<double>(part);
-    } else {
-      part_ = std::string_view(part);
-    }
-  }
+  // NOLINTBEGIN(google-explicit-constructor)
+  [[gnu::noinline]] phrase(const char* words) : words_(words) {}
+  [[gnu::noinline]] phrase(const std::string& words) : words_(words) {}
+  [[gnu::noinline]] phrase(std::string_view words) : words_(words) {}
+  template <std::integral T>
+  [[gnu::noinline]] phrase(T whole) : whole_(static_cast<long long>(whole)), kind_(kind::whole) {}
+  template <std::floating_point T>
+  [[gnu::noinline]] phrase(T number) : number_(static_cast<double>(number)), kind_(kind::number) {}
+  // NOLINTEND(google-explicit-constructor)
 
   void append_to(std::string& message) const {
-    if (const auto* words = std::get_if<std::string_view>(&part_)) {
-      message += *words;
-    } else if (const auto* whole = std::get_if<long long>(&part_)) {
-      message += std::to_string(*whole);
-    } else {
-      std::array<char, 32> digits{};
-      char* first = digits.data();
-      message.append(first, std::to_chars(first, first + digits.size(), std::get<double>(part_),
-                                          std::chars_format::general, 6)
-                                .ptr);
-    }
+    std::array<char, 32> digits{};
+    char* first = digits.data();
+    char* last = first + digits.size();
+    if (kind_ == kind::words) message += words_;
+    if (kind_ == kind::whole) message.append(first, std::to_chars(first, last, whole_).ptr);
+    if (kind_ == kind::number)
+      message.append(first, std::to_chars(first, last, number_, std::chars_format::general, 6).ptr);
   }
 
  private:
-  std::variant<std::string_view, long long, double> part_;
+  enum class kind { words, whole, number };
+  std::string_view words_;
+  long long whole_ = 0;
+  double number_ = 0;
+  kind kind_ = kind::words;
 };
 
 [[gnu::noinline]] inline std::string sentence(std::initializer_list<phrase> parts) {

@@ -28,7 +28,7 @@ samples<T> pooled_rows(const samples<T>& x, Index count, std::uint64_t seed, con
   const auto cols = static_cast<Index>(everyone.most(static_cast<double>(x.cols())));
   if (x.rows() > 0) check_width(x.is_sparse(), x.cols(), cols);
   list<std::pair<double, Index>> keys;
-  for (Index i = 0; i < x.rows(); ++i) keys.emplace_back(row_hash(x.row(i), seed), i);
+  for (Index i = 0; i < x.rows(); ++i) keys.push_back({row_hash(x.row(i), seed), i});
   const auto keep_smallest = [&] {
     const Index kept = std::min(count, keys.size());
     std::partial_sort(keys.begin(), keys.begin() + kept, keys.end());
@@ -44,14 +44,14 @@ samples<T> pooled_rows(const samples<T>& x, Index count, std::uint64_t seed, con
   for (const auto& [hash, i] : keys) {
     if (hashes.size() > count && hash > hashes[count - 1]) break;
     const auto row = x.row(i);
-    message.insert(message.end(), {hash, static_cast<double>(row.size)});
+    message.append({hash, static_cast<double>(row.size)});
     for (Index k = 0; k < row.size; ++k)
-      message.insert(message.end(), {static_cast<double>(row.column(k)), static_cast<double>(row.values[k])});
+      message.append({static_cast<double>(row.column(k)), static_cast<double>(row.values[k])});
   }
   message = everyone.joined(message);
   keys.clear();
   for (Index at = 0; at < message.size(); at += 2 + 2 * static_cast<Index>(message[at + 1]))
-    keys.emplace_back(message[at], at + 1);
+    keys.push_back({message[at], at + 1});
   keep_smallest();
   sparse_builder<T> pooled;
   for (const auto& [hash, at] : keys) {
@@ -80,9 +80,9 @@ list<double> problem_settings(const Options& options) {
   if constexpr (requires { options.epsilon; }) values.push_back(options.epsilon);
   if constexpr (requires { options.balanced; }) {
     values.push_back(options.balanced ? 1 : 0);
-    for (const auto& [label, weight] : options.class_weights) values.insert(values.end(), {label, weight});
+    for (const auto& [label, weight] : options.class_weights) values.append({label, weight});
   }
-  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  values.erase_if([](double value) { return !std::isfinite(value); });
   return values;
 }
 
@@ -139,8 +139,8 @@ column_summary shared_columns(MPI_Comm communicator, const X& x) {
     detail::list<double> message{static_cast<double>(own.rows), static_cast<double>(own.cols),
                                  static_cast<double>(own.spreads.size())};
     for (const auto& s : own.spreads)
-      message.insert(message.end(), {static_cast<double>(s.column), static_cast<double>(s.nonzeros), s.mean,
-                                     s.variance, s.least, s.most});
+      message.append({static_cast<double>(s.column), static_cast<double>(s.nonzeros), s.mean, s.variance,
+                      s.least, s.most});
     message = everyone.joined(message);
     column_summary all;
     for (Index at = 0; at < message.size();) {

@@ -39,7 +39,7 @@ class column_numbers {
     return place;
   }
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     const list<cell> old = std::exchange(cells_, list<cell>(cells_.size() * 4));
     shift_ -= 2;
     for (const cell& entry : old) {
@@ -70,16 +70,20 @@ list<column_total> column_totals(const samples<T>& x) {
     for (Index k = 0; k < row.size; ++k) {
       const int column = row.column(k);
       const int number = direct ? column : numbers.add(column);
-      if (number == totals.size()) totals.emplace_back();
+      if (number == totals.size()) totals.push_back({});
       totals[number].column = column;
       totals[number].nonzeros += row.values[k] != 0;
       totals[number].sum += static_cast<double>(row.values[k]);
     }
   }
-  std::erase_if(totals, [](const column_total& total) { return total.nonzeros == 0; });
   if (!direct) {
-    std::sort(totals.begin(), totals.end(), [](const auto& a, const auto& b) { return a.column < b.column; });
+    list<int> order(totals.size());
+    for (Index k = 0; k < order.size(); ++k) order[k] = totals[k].column;
+    sort_distinct(order);
+    for (int& column : order) column = numbers.find(column);
+    totals = gather(totals, order);
   }
+  totals.erase_if([](const column_total& total) { return total.nonzeros == 0; });
   return totals;
 }
 

@@ -4,20 +4,19 @@
 #include <cstdint>
 #include <memory>
 #include <new>
-#include <numeric>
-#include <vector>
 
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
 
-#include "../concepts.hpp"
+#include "list.hpp"
 
 namespace rbfsvm::detail {
 
 /// Asks for huge pages under memory that is about to be written for the first time. With ordinary pages,
 /// the faults take longer than computing a kernel matrix.
-inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+[[gnu::noinline]] inline void prefer_huge_pages([[maybe_unused]] void* memory,
+                                                [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{1} << 21;
   if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
@@ -55,56 +54,6 @@ class buffer {
   static constexpr std::size_t line = 64;
   std::unique_ptr<std::byte[]> storage_;
   T* data_ = nullptr;
-};
-
-/// A std::vector with Eigen's signed sizes and subscripts. What allocates is kept out of line, because
-/// inlining it everywhere takes a large share of a consumer's compile time.
-template <class T>
-class list : public std::vector<T> {
-  using base = std::vector<T>;
-
- public:
-  list() = default;
-  list(std::initializer_list<T> items) : base(items) {}
-  [[gnu::noinline]] explicit list(Index size) : base(static_cast<std::size_t>(size)) {}
-  [[gnu::noinline]] list(Index size, const T& value) : base(static_cast<std::size_t>(size), value) {}
-  template <std::input_iterator Iterator>
-  [[gnu::noinline]] list(Iterator first, Iterator last) : base(first, last) {}
-  [[gnu::noinline]] list(const list&) = default;
-  list(list&&) noexcept = default;
-  [[gnu::noinline]] list& operator=(const list&) = default;
-  [[gnu::noinline]] list& operator=(list&&) noexcept = default;
-  [[gnu::noinline]] ~list() = default;
-
-  [[nodiscard]] Index size() const { return static_cast<Index>(base::size()); }
-  [[gnu::noinline]] void resize(Index size) { base::resize(static_cast<std::size_t>(size)); }
-  void reserve(Index size) { base::reserve(static_cast<std::size_t>(size)); }
-  T& operator[](Index i) { return base::operator[](static_cast<std::size_t>(i)); }
-  const T& operator[](Index i) const { return base::operator[](static_cast<std::size_t>(i)); }
-};
-
-/// A read-only std::span with Eigen's signed sizes and subscripts.
-template <class T>
-class slice {
- public:
-  slice() = default;  // `slice{}` is empty; a tile's arrays of them are left uninitialised
-  slice(const T* data, Index size) : data_(data), size_(size) {}
-  slice(const std::vector<T>& items)  // NOLINT(google-explicit-constructor)
-      : slice(items.data(), std::ssize(items)) {}
-
-  [[nodiscard]] Index size() const { return size_; }
-  [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] const T* begin() const { return data_; }
-  [[nodiscard]] const T* end() const { return data_ + size_; }
-  const T& operator[](Index i) const { return data_[i]; }
-  /// At most `count` items from `first` on.
-  [[nodiscard]] slice part(Index first, Index count) const {
-    return {data_ + first, std::min(count, size_ - first)};
-  }
-
- private:
-  const T* data_;
-  Index size_;
 };
 
 /// A matrix with rows `stride` apart.
@@ -147,35 +96,6 @@ void transpose_rows(const RowOf& row_of, Index rows, Index cols, strided<T> to) 
 template <class T>
 void transpose(strided<const T> from, Index rows, Index cols, strided<T> to) {
   transpose_rows([&](Index i) { return from[i]; }, rows, cols, to);
-}
-
-/// 0, 1, ..., count - 1.
-[[gnu::noinline]] inline list<int> indices(Index count) {
-  list<int> result(count);
-  std::iota(result.begin(), result.end(), 0);
-  return result;
-}
-
-/// The place of each of 0, 1, ... in `order`.
-[[gnu::noinline]] inline list<int> places_in(slice<int> order) {
-  list<int> places(order.size());
-  for (int k = 0; k < order.size(); ++k) places[order[k]] = k;
-  return places;
-}
-
-/// Up to `most` evenly spaced numbers below `total`.
-[[gnu::noinline]] inline list<int> spread_over(Index total, Index most) {
-  list<int> result(std::min(total, most));
-  for (Index k = 0; k < result.size(); ++k) result[k] = static_cast<int>(k * total / result.size());
-  return result;
-}
-
-/// items[chosen[0]], items[chosen[1]], ...
-template <class Items>
-[[gnu::noinline]] auto gather(const Items& items, slice<int> chosen) {
-  list<std::remove_cvref_t<decltype(items[0])>> result(chosen.size());
-  for (Index i = 0; i < chosen.size(); ++i) result[i] = items[chosen[i]];
-  return result;
 }
 
 }  // namespace rbfsvm::detail

@@ -9,6 +9,9 @@ namespace rbfsvm::detail {
 inline constexpr Index tile_height = 48;
 inline constexpr Index tile_size = 2 * tile_height * panel_width;
 
+/// Tiles start at multiples of this many columns. Lists of rare columns pay only over a long run of points.
+inline Index strip_of(const frame& layout) { return layout.has_tail() ? 8 * panel_width : panel_width; }
+
 /// The rows of one tile, in the form that the tile loop reads.
 template <class T>
 struct tile_rows {
@@ -109,13 +112,16 @@ template <class T>
 class panels {
  public:
   panels() = default;
+  panels(panels&&) noexcept = default;
+  [[gnu::noinline]] panels& operator=(panels&&) noexcept = default;
+  [[gnu::noinline]] ~panels() = default;
 
   [[gnu::noinline]] panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads,
                            page_pool* pages = nullptr)
       : size_(chosen.size()),
         slots_(layout.slots()),
         dense_(layout.dense()),
-        strip_(layout.has_tail() ? 8 * panel_width : panel_width),
+        strip_(strip_of(layout)),
         memory_(size_ * slots_ > 100'000 ? pages : nullptr),
         values_(memory_.take<T>(round_up(size_, panel_width) * slots_)),
         half_norms_(round_up(size_, panel_width)),
@@ -130,8 +136,6 @@ class panels {
   }
 
   [[nodiscard]] Index size() const { return size_; }
-  /// Tiles start at multiples of this many columns.
-  [[nodiscard]] Index strip() const { return strip_; }
   [[nodiscard]] const T* half_norms() const { return half_norms_.data(); }
 
   /// out[r][j] = rows[r] . (point first + j), for j below `count` rounded up to whole panels.

@@ -232,9 +232,9 @@ class sparse_builder {
   }
   void end_row() {
     rows_->starts.push_back(
-        static_cast<int>(require_range("the number of non-zeros", rows_->values.size(), 0, max_index)));
+        static_cast<int>(require_range("the number of non-zeros", std::ssize(rows_->values), 0, max_index)));
   }
-  void reserve(Index values) {
+  void reserve(std::size_t values) {
     rows_->columns.reserve(values);
     rows_->values.reserve(values);
   }
@@ -247,8 +247,8 @@ class sparse_builder {
  private:
   struct storage {
     list<int> starts{0};
-    list<int> columns;
-    list<T> values;
+    std::vector<int> columns;
+    std::vector<T> values;
   };
   std::shared_ptr<storage> rows_ = std::make_shared<storage>();
 };

@@ -32,7 +32,7 @@ inline list<int> pivot_candidates(const list<double>& residuals, double floor, r
   for (int i = 0; i < residuals.size(); ++i) {
     if (residuals[i] <= floor) continue;
     // The smallest of exponential draws with these rates is a draw in proportion to them.
-    keys.emplace_back((random != nullptr ? -std::log(1 - random->uniform()) : 1) / residuals[i], i);
+    keys.push_back({(random != nullptr ? -std::log(1 - random->uniform()) : 1) / residuals[i], i});
   }
   list<int> candidates(std::min(keys.size(), panel_width));
   std::partial_sort(keys.begin(), keys.begin() + candidates.size(), keys.end());

@@ -23,11 +23,12 @@ class scaler {
  public:
   /// `columns` ascend. Those below `dimension` that are not listed become 0, as do sparse columns past it.
   scaler(Index dimension, std::vector<column_scale> columns)
-      : dimension_(dimension), columns_(columns.begin(), columns.end()) {
-    for (Index k = 0; k < columns_.size(); ++k) {
-      const column_scale& scale = columns_[k];
-      detail::require_range("a scaled column", scale.column, k > 0 ? columns_[k - 1].column + 1 : 0,
-                            dimension - 1);
+      : dimension_(dimension), columns_(std::move(columns)) {
+    int least = 0;
+    for (const column_scale& scale : columns_) {
+      least =
+          detail::require_range("a scaled column", scale.column, least, std::min(dimension, max_index) - 1) +
+          1;
       detail::require_finite("a column's scale", scale(0) + scale(1));
       numbers_.add(scale.column);
       if (scale(0) != 0) shifted_.push_back(scale);
@@ -78,7 +79,7 @@ class scaler {
       return samples<T>(std::move(dense));
     }
     detail::sparse_builder<T> sparse;
-    sparse.reserve(x.stored());
+    sparse.reserve(static_cast<std::size_t>(x.stored()));
     for (Index i = 0; i < x.rows(); ++i) {
       detail::scratch memory;
       const auto row = apply(x.row(i), memory);
@@ -131,14 +132,14 @@ class scaler {
         if (shifted_[next].column < row.columns[k]) add(shifted_[next], 0);
       }
       const int number = numbers_.find(row.columns[k]);
-      if (number >= 0) add(columns_[number], row.values[k]);
+      if (number >= 0) add(columns_[static_cast<std::size_t>(number)], row.values[k]);
     }
     for (; next < shifted_.size(); ++next) add(shifted_[next], 0);
     return {values, columns, size, true};
   }
 
   Index dimension_;
-  detail::list<column_scale> columns_;
+  std::vector<column_scale> columns_;
   detail::list<column_scale> shifted_;  ///< those in which 0 does not stay 0
   detail::column_numbers numbers_;
 };

@@ -44,8 +44,8 @@ class waves {
         return static_cast<double>(points.half_norm(i)) <= std::min(limit, 1e29);
       };
       list<int> near = far;
-      std::erase_if(near, std::not_fn(is_near));
-      std::erase_if(far, is_near);
+      near.erase_if(std::not_fn(is_near));
+      far.erase_if(is_near);
       write_rows(coarse_, points, near, out);
     }
     if (!far.empty()) write_rows(fine_, point_set<double>(frame_, x, 1), far, out);

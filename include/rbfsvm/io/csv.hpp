@@ -15,9 +15,9 @@ struct csv_block : parsed_block<T> {
 /// The usual row, in one pass: bare numbers and a bare label, in the order of the layout. Any other is left
 /// as it is, for the general path.
 template <class T>
-bool take_plain_row(std::string_view& text, const csv_layout& layout, list<T>& values,
+bool take_plain_row(std::string_view& text, const csv_layout& layout, std::vector<T>& values,
                     std::string_view& label) {
-  const Index size = values.size();
+  const std::size_t size = values.size();
   const char* next = text.data();
   const char* last = next + text.size();
   const Index label_column = layout.label.value_or(-1);
@@ -43,12 +43,12 @@ bool take_plain_row(std::string_view& text, const csv_layout& layout, list<T>& v
 template <class T>
 csv_block<T> parse_csv(const text_block& block, std::string_view name, const csv_layout& layout) {
   csv_block<T> result;
-  const auto values = std::make_shared<list<T>>();
+  const auto values = std::make_shared<std::vector<T>>();
   list<std::string_view> cells;
   file_place place{name, block.first_line};
   Index rows = 0;
   Index lines = 0;
-  values->reserve(std::count(block.text.begin(), block.text.end(), layout.separator) + 16);
+  values->reserve(count_of(layout.separator, block.text) + 16);
   const bool plain = layout.decimal_mark == '.' && layout.separator != ' ' &&
                      std::is_sorted(layout.features.begin(), layout.features.end()) &&
                      layout.features.size() + (layout.label ? 1 : 0) == layout.width;
@@ -100,8 +100,7 @@ csv_block<T> parse_csv(const text_block& block, std::string_view name, const csv
 inline csv_layout read_layout(line_blocks& blocks, const csv_options& options) {
   text_block first = blocks.next();
   // Wide rows need more text to show the layout.
-  for (text_block more;
-       std::count(first.text.begin(), first.text.end(), '\n') < 50 && !(more = blocks.next()).text.empty();)
+  for (text_block more; count_of('\n', first.text) < 50 && !(more = blocks.next()).text.empty();)
     first.text += more.text;
   return {first, blocks.name(), options};
 }

@@ -38,7 +38,7 @@ inline Index take_record(std::string_view& text, char separator, list<std::strin
     more = next != last && *next++ != '\n';
   }
   text = {next, last};
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  while (!cells.empty() && cells.back().empty()) cells.resize(cells.size() - 1);
   return lines;
 }
 

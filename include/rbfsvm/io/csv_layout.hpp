@@ -80,8 +80,9 @@ class csv_layout {
   }
 
   [[nodiscard]] std::vector<std::string> feature_names() const {
-    return names.empty() ? names
-                         : gather(slice<std::string>(names), list<int>(features.begin(), features.end()));
+    std::vector<std::string> chosen;
+    for (Index k = 0; k < features.size() && !names.empty(); ++k) chosen.push_back(name(features[k]));
+    return chosen;
   }
 
  private:
@@ -165,7 +166,7 @@ class csv_layout {
       numeric_.resize(width);
       start = names_row + 1;
     }
-    rows_.erase(rows_.begin(), rows_.begin() + start);
+    rows_ = {rows_.begin() + start, rows_.end()};
     if (rows_.empty()) fail<file_error>({place_.file, " has no rows of numbers"});
   }
 
@@ -197,8 +198,8 @@ class csv_layout {
 
   /// A column's first cell that is not a number, or its first cell.
   [[nodiscard]] std::string example(Index column) const {
-    const auto word = std::find_if(rows_.begin(), rows_.end(),
-                                   [&](const csv_record& row) { return !any_number(row[column]); });
+    const auto* word = std::find_if(rows_.begin(), rows_.end(),
+                                    [&](const csv_record& row) { return !any_number(row[column]); });
     return describe(column) + ", with " + quote((word != rows_.end() ? *word : rows_[0])[column]) + ",";
   }
 
@@ -208,24 +209,26 @@ class csv_layout {
     for (Index j = !names.empty() && names[0].empty() ? 1 : 0; j < width; ++j) others.push_back(j);
     for (const std::string& unwanted : options.ignored_columns) {
       // A test file need not have it.
-      if (std::erase(others, column_named(unwanted)) == 0 && options.features == 0) refuse_name(unwanted);
+      const auto column = column_named(unwanted);
+      if (!column && options.features == 0) refuse_name(unwanted);
+      others.erase_if([&](Index j) { return j == column; });
     }
     const bool by_name = !names.empty() && !options.feature_names.empty();
     for (const std::string& wanted : by_name ? options.feature_names : std::vector<std::string>()) {
-      auto column = std::find_if(others.begin(), others.end(), [&](Index j) { return name(j) == wanted; });
+      auto* column = std::find_if(others.begin(), others.end(), [&](Index j) { return name(j) == wanted; });
       if (column == others.end()) column = std::find(others.begin(), others.end(), column_named(wanted));
       if (column == others.end())
         fail<file_error>(
             {place_.file, " has no column named ", quote(wanted), ", which the training file had"});
       features.push_back(*column);
-      others.erase(column);
+      others.erase_if([&](Index j) { return j == features.back(); });
     }
     const bool unlabelled =
         options.labels == label_kind::none || others.size() == (by_name ? 0 : options.features);
     if (!unlabelled) label = find_label(options, others);
     if (!by_name) {
       features = others;
-      std::erase(features, label);
+      features.erase_if([&](Index j) { return j == label; });
     }
     if (features.empty())
       place_.fail({"there is only one column, so no features beside the label; check the separator"});

@@ -46,7 +46,7 @@ template <class T>
 class item_reader {
  public:
   item_reader(bool zero_based, std::string_view text) : zero_based_(zero_based) {
-    rows_.reserve(std::count(text.begin(), text.end(), ':'));
+    rows_.reserve(count_of(':', text));
   }
 
   void add_row(std::string_view line, const file_place& place) {
@@ -100,7 +100,7 @@ class item_reader {
 
   bool zero_based_;
   sparse_builder<T> rows_;
-  list<entry<T>> items_;
+  std::vector<entry<T>> items_;
   Index cols_ = 0;
 };
 

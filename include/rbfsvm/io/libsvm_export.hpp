@@ -42,7 +42,7 @@ list<list<std::string>> support_lines(const model_parts<T>& parts, const list<in
       against[ranks[smaller + larger - own]] =
           ranks[larger] < ranks[smaller] ? row.values[k] : -row.values[k];
     }
-    std::string& line = lines[ranks[own]].emplace_back();
+    std::string& line = lines[ranks[own]].push_back({});
     for (Index b = 0; b < classes; ++b) {
       if (b == ranks[own]) continue;
       append_number(line, against[b]);

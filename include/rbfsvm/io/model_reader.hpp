@@ -56,7 +56,7 @@ inline kernel_description read_kernel(byte_reader& in) {
   expect(k.centre.columns.size() == k.centre.values.size(),
          "the centre's columns and values differ in number");
   check_row(k.centre.row(), "the centre", 0);
-  expect(k.centre.columns.empty() || (k.centre.columns.front() >= 0 && k.centre.columns.back() < k.dimension),
+  expect(k.centre.columns.empty() || (k.centre.columns[0] >= 0 && k.centre.columns.back() < k.dimension),
          "the centre is wider than the samples");
   return k;
 }

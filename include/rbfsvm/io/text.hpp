@@ -27,6 +27,10 @@ inline std::string quote(std::string_view text) {
   return "'" + shown + (text.size() > 40 ? "...'" : "'");
 }
 
+inline std::size_t count_of(char wanted, std::string_view text) {
+  return static_cast<std::size_t>(std::count(text.begin(), text.end(), wanted));
+}
+
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
 inline std::string_view trim(std::string_view text) {

@@ -20,8 +20,9 @@ template <class T, class Scalar>
 class reference_points {
  public:
   /// Entries of a radial kernel that may be off by more than `accuracy` are recomputed by the functor.
-  reference_points(kernel_pointer<Scalar> kernel, const samples<Scalar>& x, double accuracy, int threads)
-      : kernel_(std::move(kernel)), geometry_(*kernel_->geometry()), x_(x), accuracy_(accuracy) {
+  reference_points(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, double accuracy,
+                   int threads)
+      : kernel_(kernel), geometry_(*kernel_->geometry()), x_(x), accuracy_(accuracy) {
     // The layout is only a matter of speed, so some of the rows can decide it.
     const samples<Scalar> some = x.select(spread_over(x.rows(), 16 + x.rows() / 12));
     const auto totals = column_totals(some);
@@ -55,7 +56,7 @@ class reference_points {
 
   /// The error of an entry against samples of squared length up to `other_norm`. A radial kernel is
   /// negligible for samples much longer than these, so they do not count.
-  [[nodiscard]] double rounding(double other_norm) const {
+  [[nodiscard, gnu::noinline]] double rounding(double other_norm) const {
     const double norm = geometry_.radial ? largest_norm_ : std::max(largest_norm_, other_norm);
     const double sensitivity = kernel_->sensitivity(norm);
     const double error = sensitivity < norm_limit<T> && norm < norm_limit<T>
@@ -129,8 +130,9 @@ template <class T, class Scalar>
 class dot_matrix final : public kernel_matrix<T> {
  public:
   /// Without `columns`, the square matrix of the reference samples.
-  dot_matrix(reference_pointer<T, Scalar> rows, const samples<Scalar>* columns, int threads)
-      : rows_(std::move(rows)),
+  [[gnu::noinline]] dot_matrix(const reference_pointer<T, Scalar>& rows, const samples<Scalar>* columns,
+                               int threads)
+      : rows_(rows),
         other_(columns != nullptr ? rows_->kernel().adapt(*columns, rows_->source().cols())
                                   : rows_->source()),
         other_points_(columns != nullptr ? point_set<T>(rows_->layout(), other_, threads) : point_set<T>()),
@@ -138,11 +140,12 @@ class dot_matrix final : public kernel_matrix<T> {
         rounding_(rows_->rounding(other_points_.largest_norm())) {}
 
   dot_matrix(const dot_matrix&) = delete;
+  [[gnu::noinline]] ~dot_matrix() override = default;
 
-  [[nodiscard]] std::unique_ptr<column_set<T>> columns(slice<int> chosen, int threads) const override {
+  [[nodiscard, gnu::noinline]] std::unique_ptr<column_set<T>> columns(slice<int> chosen,
+                                                                      int threads) const override {
     if (std::isinf(rounding_)) fail_on_overflow();
-    return std::make_unique<chosen_columns>(*this, chosen,
-                                            panels<T>(rows_->layout(), *points_, chosen, threads, &pages_));
+    return std::make_unique<chosen_columns>(*this, chosen, threads);
   }
 
   [[nodiscard]] double rounding() const override { return rounding_; }
@@ -156,11 +159,11 @@ class dot_matrix final : public kernel_matrix<T> {
  private:
   class chosen_columns final : public column_set<T> {
    public:
-    chosen_columns(const dot_matrix& matrix, slice<int> chosen, panels<T> packed)
-        : column_set<T>(chosen.size(), packed.strip(), matrix.cost()),
+    chosen_columns(const dot_matrix& matrix, slice<int> chosen, int threads)
+        : column_set<T>(chosen.size(), strip_of(matrix.rows_->layout()), matrix.cost()),
           matrix_(matrix),
           chosen_(chosen.begin(), chosen.end()),
-          panels_(std::move(packed)) {
+          panels_(matrix.rows_->layout(), *matrix.points_, chosen, threads, &matrix.pages_) {
       if (!skips()) return;
       strip_boxes_ = boxes<T>(*matrix.points_, matrix.rows_->layout().slots(), chosen);
       group_boxes_ = boxes<T>(strip_boxes_, strips_in_group);

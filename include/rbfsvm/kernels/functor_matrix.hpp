@@ -9,8 +9,9 @@ namespace rbfsvm::detail {
 template <class Scalar>
 class functor_matrix final : public listed_matrix {
  public:
-  functor_matrix(kernel_pointer<Scalar> kernel, const samples<Scalar>& rows, const samples<Scalar>& columns)
-      : kernel_(std::move(kernel)),
+  [[gnu::noinline]] functor_matrix(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& rows,
+                                   const samples<Scalar>& columns)
+      : kernel_(kernel),
         rows_(kernel_->adapt(rows, columns.cols())),
         columns_(kernel_->adapt(columns, rows.cols())) {}
 

@@ -17,54 +17,46 @@ class corrector {
         zeros_(task.rows.size()),
         values_(known.value.empty() ? zeros_ : known.value),
         pulls_(task.start.pull),
-        known_(task.rows.size()) {
+        followed_(known.value.empty() ? list<int>(task.rows.size()) : known.exact) {
     for (int i = 0; i < known.value.size(); ++i) {
       v.pull[i] -= known.product[i];
-      if (!known.exact || known.value[i] == 0) continue;
-      pulls_[i] = v.pull[i];
-      known_[i] = 1;
-      followed_.push_back(i);
+      if (followed_[i] != 0) pulls_[i] = v.pull[i];
     }
   }
 
   [[nodiscard]] const list<double>& values() const { return values_; }
+  [[nodiscard]] const list<int>& followed() const { return followed_; }
   [[nodiscard]] Index evaluations() const { return evaluations_; }
 
   /// Makes exact the pull of each variable that could violate, given that no pull is off by more than
   /// `doubt`. Support vectors are included for the objective's sake.
   void correct(variables& v, double doubt) {
-    subtract(v, values_, followed_);
+    subtract(v, values_, where(v.size(), [&](int i) { return followed_[i] != 0; }));
     values_ = v.value;
-    list<int> fresh;
-    for (int i = 0; i < v.size(); ++i) {
-      if (v.value[i] != 0 && std::exchange(known_[i], 1) == 0) fresh.push_back(i);
+    follow(v, where(v.size(), [&](int i) { return v.value[i] != 0; }));
+    while (follow(v, unsettled(v, measure(v), doubt))) {
     }
-    for (bool first = true; first || !fresh.empty(); first = false) {
-      subtract(v, zeros_, fresh);
-      followed_.insert(followed_.end(), fresh.begin(), fresh.end());
-      fresh.clear();
-      for (const int i : unsettled(v, measure(v), doubt)) {
-        if (std::exchange(known_[i], 1) == 0) fresh.push_back(i);
-      }
-    }
-    std::sort(followed_.begin(), followed_.end());
   }
 
  private:
+  /// Computes the pulls of those that are not followed yet. False if there are none.
+  bool follow(variables& v, const list<int>& wanted) {
+    const list<int> fresh = gather(
+        wanted, where(wanted.size(), [&](int k) { return std::exchange(followed_[wanted[k]], 1) == 0; }));
+    subtract(v, zeros_, fresh);
+    return !fresh.empty();
+  }
+
   /// Takes K (value - before) from the pulls of `chosen`, and copies them into v.
   void subtract(variables& v, const list<double>& before, const list<int>& chosen) {
     if (chosen.empty()) return;
-    list<int> moved;
-    list<double> falls;
-    for (Index i = 0; i < v.size(); ++i) {
-      if (v.value[i] == before[i]) continue;
-      moved.push_back(task_.rows[i]);
-      falls.push_back(before[i] - v.value[i]);
-    }
+    const moves moved(v, indices(v.size()), before);
     list<double> sums = gather(pulls_, chosen);
-    accumulate(*matrix_.columns(gather(task_.rows, chosen), threads_), moved, falls, sums.data(), threads_);
+    if (!moved.places.empty())
+      accumulate(*matrix_.columns(gather(task_.rows, chosen), threads_), gather(task_.rows, moved.places),
+                 moved.falls, sums.data(), threads_);
     for (Index k = 0; k < chosen.size(); ++k) v.pull[chosen[k]] = pulls_[chosen[k]] = sums[k];
-    evaluations_ += moved.size() * chosen.size();
+    evaluations_ += moved.places.size() * chosen.size();
   }
 
   const problem& task_;
@@ -73,8 +65,7 @@ class corrector {
   list<double> zeros_;
   list<double> values_;
   list<double> pulls_;
-  list<int> known_;
-  list<int> followed_;
+  list<int> followed_;  ///< 1 where the pull is kept exact
   Index evaluations_ = 0;
 };
 

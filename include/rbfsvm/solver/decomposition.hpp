@@ -101,20 +101,10 @@ class decomposition {
     return block.value != before;
   }
 
-  /// `before[k]` was the value of variable `moved[k]`.
-  void apply_move(variables& v, columns& own, const list<int>& moved, const list<double>& before) {
-    list<int> rows(moved.size());
-    list<double> falls(moved.size());
-    Index count = 0;
-    for (Index k = 0; k < moved.size(); ++k) {
-      rows[count] = moved[k];
-      falls[count] = before[k] - v.value[moved[k]];
-      count += static_cast<Index>(falls[count] != 0);
-    }
-    rows.resize(count);
-    falls.resize(count);
-    if (gram_.is_deferred()) return gram_.add(rows, falls, v.pull.data());
-    kernel_.add(own, rows, falls, v.pull.data());
+  void apply_move(variables& v, columns& own, const list<int>& chosen, const list<double>& before) {
+    const moves moved(v, chosen, before);
+    if (gram_.is_deferred()) return gram_.add(moved.places, moved.falls, v.pull.data());
+    kernel_.add(own, moved.places, moved.falls, v.pull.data());
   }
 
   /// About how far rounding has moved the pulls. The estimate for an entry is generous, hence the factor.

@@ -74,7 +74,8 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
   result.iterations = iterations;
   result.evaluations = evaluations + exact.evaluations();
   for (Index i = 0; i < v.size(); ++i) v.pull[i] = task.start.pull[i] - v.pull[i];
-  result.known = {std::move(v.value), std::move(v.pull), doubt, corrected};
+  result.known = {std::move(v.value), std::move(v.pull),
+                  corrected ? exact.followed() : list<int>(task.rows.size()), doubt};
   return result;
 }
 

@@ -12,26 +12,33 @@ namespace rbfsvm::detail {
 /// sum or a bound that is met on the way, is then one more elimination.
 class free_step {
  public:
-  explicit free_step(variables& v)
-      : v_(v), pulls_(v.size() + max_groups), stride_((pulls_ | 7) + 1), cells_((pulls_ + 2) * stride_) {
-    std::fill_n(cells_.data(), (pulls_ + 2) * stride_, 0.0);
+  /// `diagonal` is the largest in the Gram matrix, and `rounding` the error of an entry.
+  [[gnu::noinline]] free_step(variables& all, slice<int> free, double diagonal, double rounding)
+      : all_(all),
+        free_(free),
+        v_(all.subset(free)),
+        scale_(1 / diagonal),
+        ridge_(std::max(rounding / diagonal / 2, 1e-11)),
+        pulls_(free.size() + max_groups),
+        cells_((pulls_ + 2) * ((pulls_ | 7) + 1)),
+        tableau_{cells_.data(), (pulls_ | 7) + 1} {
+    std::fill(tableau_[0], tableau_[pulls_ + 1], 0.0);
   }
 
-  /// For the caller to fill with the Gram matrix, in a unit that makes its diagonal at most 1. The pulls are
-  /// in the same unit.
-  [[nodiscard]] double* operator[](Index i) const { return &cells_[i * stride_]; }
+  void set_pull(Index k, double pull) { v_.pull[k] = pull; }
+  void set_entry(Index k, Index j, double entry) { tableau_[k][j] = entry * scale_; }
 
-  /// Moves the values. A `ridge` above the matrix's rounding keeps the step from following that.
-  void take(double ridge) {
-    const free_step& a = *this;
+  /// How far each free variable would fall.
+  [[gnu::noinline]] list<double> find() {
+    const strided<double> a = tableau_;
     for (Index i = 0; i < v_.size(); ++i) {
       const Index border = v_.size() + v_.group_of(i);
-      a[i][i] += ridge;
+      a[i][i] += ridge_;
       a[i][border] = a[border][i] = 1;
-      a[i][pulls_] = a[pulls_][i] = v_.pull[i];
+      a[i][pulls_] = a[pulls_][i] = v_.pull[i] * scale_;
     }
     for (int k = 0; k < v_.size(); ++k) {
-      if (!(a[k][k] > ridge / 2)) continue;  // an indefinite kernel's variable stays where it is
+      if (!(a[k][k] > ridge_ / 2)) continue;  // an indefinite kernel's variable stays where it is
       eliminate(k, 1);
       moving_.push_back(k);
     }
@@ -40,15 +47,27 @@ class free_step {
     }
     for (double rest = 1; advance(rest);) {
     }
+    list<double> falls(v_.size());
+    for (Index k = 0; k < v_.size(); ++k) falls[k] = all_.value[free_[k]] - v_.value[k];
+    return falls;
+  }
+
+  /// Moves the values if that lowers the objective, given what it would add to the pull of every variable.
+  [[gnu::noinline]] bool take_if_downhill(const list<double>& changes) {
+    double gain = 0;
+    for (Index k = 0; k < v_.size(); ++k)
+      gain += (v_.value[k] - all_.value[free_[k]]) * (v_.pull[k] + changes[free_[k]] / 2);
+    for (Index k = 0; k < v_.size() && gain > 0; ++k) all_.value[free_[k]] = v_.value[k];
+    return gain > 0;
   }
 
  private:
   /// Pivots on k. With `keep` 1 that is a sweep, and with 0 it leaves zeros in row and column k.
-  void eliminate(Index k, double keep) {
-    const strided<double> a{cells_.data(), stride_};
+  [[gnu::noinline]] void eliminate(Index k, double keep) {
+    const strided<double> a = tableau_;
     const double pivot = a[k][k];
     double* line = a[pulls_ + 1];
-    std::copy_n(a[k], stride_, line);
+    std::copy_n(a[k], a.stride, line);
     line[k] -= keep;
     vectorised([=, rows = pulls_ + 1, inverse = 1 / pivot]<int Bytes>() RBFSVM_INLINE {
       for (Index j = 0; j < a.stride; j += simd<double, Bytes>::lanes) {
@@ -69,7 +88,7 @@ class free_step {
 
   /// Goes the `rest` of the step's length, or as far as a bound. True if that leaves a part of it.
   bool advance(double& rest) {
-    const double* step = (*this)[pulls_];
+    const double* step = tableau_[pulls_];
     double sums[max_groups] = {};  // 0 but for rounding, which must not change the groups' sums
     double counts[max_groups] = {};
     for (const int i : moving_) {
@@ -90,17 +109,21 @@ class free_step {
       v_.value[i] =
           i == stopped ? bound(i) : std::clamp(v_.value[i] + length * pace(i), v_.lower[i], v_.upper[i]);
     }
-    if (stopped < 0 || !((*this)[stopped][stopped] < 0)) return false;
+    if (stopped < 0 || !(tableau_[stopped][stopped] < 0)) return false;
     rest -= length;
-    std::erase(moving_, stopped);
+    moving_.erase_if([&](int i) { return i == stopped; });
     eliminate(stopped, 0);
     return true;
   }
 
-  variables& v_;
-  Index pulls_;  ///< the row of the pulls, which becomes the step
-  Index stride_;
+  variables& all_;
+  slice<int> free_;
+  variables v_;
+  double scale_;
+  double ridge_;  ///< keeps the step from following the rounding of the entries
+  Index pulls_;   ///< the row of the pulls, which becomes the step
   buffer<double> cells_;
+  strided<double> tableau_;  ///< whole vectors wide, with a spare last row
   list<int> moving_;
 };
 

@@ -133,7 +133,7 @@ class newton_solver {
       const double before = std::exchange(proposal_[i], wanted(i));
       if (before == proposal_[i]) continue;
       rows.push_back(task_.rows[i]);
-      sum_[bias_of(i)] += changes.emplace_back(proposal_[i] - before);
+      sum_[bias_of(i)] += changes.push_back(proposal_[i] - before);
     }
     z_.add_to(sum_.data(), rows, changes, exactly, means_.threads);
     evaluations_ += rows.size();
@@ -157,7 +157,7 @@ class newton_solver {
 
   /// Stops following the variables that are further than `margin` from moving.
   void set_aside(double margin) {
-    std::erase_if(active_, [&](int i) { return slack(i) > margin && clipped(i, pull_[i]) == value_[i]; });
+    active_.erase_if([&](int i) { return slack(i) > margin && clipped(i, pull_[i]) == value_[i]; });
   }
 
   /// Asks that the features of the curved rows be kept, then those of the rows nearest to being so.

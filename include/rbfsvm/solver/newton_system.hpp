@@ -41,8 +41,7 @@ class newton_system {
     const double count = everyone_.total(static_cast<double>(curved.size()));
     share_ = std::min(1.0, sample_size_ / count);
     if (share_ < 1)
-      std::erase_if(curved,
-                    [&](int i) { return random_source(static_cast<std::uint64_t>(i)).uniform() > share_; });
+      curved.erase_if([&](int i) { return random_source(static_cast<std::uint64_t>(i)).uniform() > share_; });
     curved_ = std::move(curved);
   }
 

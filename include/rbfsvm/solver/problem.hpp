@@ -32,6 +32,10 @@ struct variables {
   [[nodiscard]] int group_of(Index i) const { return i < split ? 0 : 1; }
   [[nodiscard]] bool is_free(Index i) const { return std::min(value[i] - lower[i], upper[i] - value[i]) > 0; }
 
+  [[nodiscard, gnu::noinline]] list<int> free() const {
+    return where(size(), [&](int i) { return is_free(i); });
+  }
+
   /// `chosen` has those of the first group first.
   [[nodiscard, gnu::noinline]] variables subset(slice<int> chosen) const {
     return {gather(lower, chosen), gather(upper, chosen), gather(value, chosen), gather(pull, chosen),
@@ -53,16 +57,33 @@ struct variables {
   }
 };
 
+/// The variables that have moved, and how far each has fallen.
+struct moves {
+  list<int> places;
+  list<double> falls;
+
+  /// `before[k]` was the value of variable `chosen[k]`.
+  [[gnu::noinline]] moves(const variables& v, slice<int> chosen, const list<double>& before)
+      : places(where(chosen.size(), [&](int k) { return before[k] != v.value[chosen[k]]; })),
+        falls(places.size()) {
+    for (Index k = 0; k < places.size(); ++k) {
+      falls[k] = before[places[k]] - v.value[chosen[places[k]]];
+      places[k] = chosen[places[k]];
+    }
+  }
+};
+
 /// K b for some values b. A problem on the same kernel and rows can start from it without computing it again.
 struct known_product {
   list<double> value = {};  ///< empty if nothing is known
   list<double> product = {};
-  double doubt = 0;    ///< how far a product may be off
-  bool exact = false;  ///< those of the non-zero values are exact
+  list<int> exact = {};  ///< 1 where the product is exact
+  double doubt = 0;      ///< how far the others may be off
 
-  [[nodiscard]] known_product subset(slice<int> chosen) const {
-    return value.empty() ? known_product{}
-                         : known_product{gather(value, chosen), gather(product, chosen), doubt, exact};
+  [[nodiscard, gnu::noinline]] known_product subset(slice<int> chosen) const {
+    return value.empty()
+               ? known_product{}
+               : known_product{gather(value, chosen), gather(product, chosen), gather(exact, chosen), doubt};
   }
 };
 

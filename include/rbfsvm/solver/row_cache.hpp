@@ -141,7 +141,7 @@ class row_cache {
                          [&](int i) { return !all_.memory || all_.kept[of.chosen[i]] == nullptr; });
   }
 
-  const column_set<T>& packed(part& of) {
+  [[gnu::noinline]] const column_set<T>& packed(part& of) {
     if (!of.packed) of.packed = matrix_.columns(gather(samples_, of.chosen), means_.threads);
     return *of.packed;
   }
@@ -163,7 +163,7 @@ class row_cache {
     for (const int i : variables) {
       T* line = all_.bytes > 0 && all_.kept[i] == nullptr ? new_row(all_) : nullptr;
       if (line == nullptr) continue;
-      all_.kept[i] = lines.emplace_back(line);
+      all_.kept[i] = lines.push_back(line);
       fresh.push_back(samples_[i]);
     }
     if (!fresh.empty())

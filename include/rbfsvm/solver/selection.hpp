@@ -61,7 +61,7 @@ inline void add_violators(const variables& v, const extremes& e, int group, Inde
 inline list<int> next_working_set(const variables& v, const extremes& e, const list<int>& last, Index size) {
   if (v.size() <= size) return indices(v.size());
   list<int> chosen = last;
-  std::erase_if(chosen, [&](int i) { return !v.is_free(i); });
+  chosen.erase_if([&](int i) { return !v.is_free(i); });
   if (const Index count = chosen.size(); count > size / 2) {
     for (Index k = 0; k < size / 2; ++k) chosen[k] = chosen[k * count / (size / 2)];
     chosen.resize(size / 2);
@@ -71,8 +71,7 @@ inline list<int> next_working_set(const variables& v, const extremes& e, const l
   for (int group = 0; group < groups; ++group) {
     if (e.gap(group) > 0) add_violators(v, e, group, hands, chosen);
   }
-  std::sort(chosen.begin(), chosen.end());
-  chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+  sort_distinct(chosen);
   return chosen;
 }
 

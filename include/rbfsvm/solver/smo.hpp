@@ -39,7 +39,7 @@ class smo {
     Index steps = 0;
     // Newton steps are taken when the SMO steps since the last have cost about as much.
     for (Index since = 0; steps < limit;) {
-      const list<int> free = free_variables();
+      const list<int> free = v_.free();
       const Index due = std::min(steps_worth_newton(free.size()) - since, limit - steps);
       if (due <= 0) {
         move_together(free);
@@ -72,23 +72,15 @@ class smo {
 
   [[nodiscard]] T least_curvature() const { return static_cast<T>(1e-12) * largest_diagonal_; }
 
-  RBFSVM_INLINE const T* row(int i) {
-    if (gram_[i] == nullptr) [[unlikely]] {
-      gram_.compute({&i, 1});
-      note_diagonal(i);
-    }
-    return gram_[i];
+  [[gnu::noinline]] void fetch(slice<int> rows) {
+    gram_.compute(rows);
+    for (const int i : rows) note_diagonal(i);
   }
 
-  [[nodiscard]] list<int> free_variables() const {
-    list<int> free(v_.size());
-    Index count = 0;
-    for (int i = 0; i < v_.size(); ++i) {
-      free[count] = i;
-      count += static_cast<Index>(v_.is_free(i));
-    }
-    free.resize(count);
-    return free;
+  RBFSVM_INLINE const T* row(int i) {
+    if (gram_[i] == nullptr) [[unlikely]]
+      fetch({&i, 1});
+    return gram_[i];
   }
 
   /// The ratio of the two costs, which are in cycles.
@@ -98,30 +90,20 @@ class smo {
   }
 
   void move_together(const list<int>& free) {
-    gram_.compute(free);
-    for (const int i : free) note_diagonal(i);
-    const double scale = 1 / static_cast<double>(largest_diagonal_);
-    variables part = v_.subset(free);
-    free_step newton(part);
+    fetch(free);
+    free_step newton(v_, free, static_cast<double>(largest_diagonal_), rounding_);
     for (Index k = 0; k < free.size(); ++k) {
-      part.pull[k] = static_cast<double>(pull_[free[k]]) * unit_ * scale;
+      newton.set_pull(k, static_cast<double>(pull_[free[k]]) * unit_);
       for (Index j = 0; j < free.size(); ++j)
-        newton[k][j] = static_cast<double>(gram_[free[k]][free[j]]) * scale;
+        newton.set_entry(k, j, static_cast<double>(gram_[free[k]][free[j]]));
     }
-    newton.take(std::max(rounding_ * scale / 2, 1e-11));
-    list<double> falls(free.size());
-    for (Index k = 0; k < free.size(); ++k) falls[k] = (v_.value[free[k]] - part.value[k]) / unit_;
-    list<double> pulls(pull_, pull_ + v_.size());
-    gram_.add(free, falls, pulls.data());
-    double gain = 0;
-    for (Index k = 0; k < free.size(); ++k)
-      gain -= falls[k] * (pulls[free[k]] + static_cast<double>(pull_[free[k]]));
-    if (!(gain > 0)) return;
-    for (Index i = 0; i < v_.size(); ++i) pull_[i] = static_cast<T>(pulls[i]);
-    for (Index k = 0; k < free.size(); ++k) {
-      v_.value[free[k]] = part.value[k];
-      mark_bounds(free[k]);
-    }
+    const list<double> falls = newton.find();
+    list<double> changes(v_.size());
+    gram_.add(free, falls, changes.data());
+    if (!newton.take_if_downhill(changes)) return;
+    for (Index i = 0; i < v_.size(); ++i)
+      pull_[i] = static_cast<T>(static_cast<double>(pull_[i]) + changes[i] / unit_);
+    for (const int i : free) mark_bounds(i);
   }
 
   /// Fewer than `limit` if the gap falls below `goal`.
@@ -130,8 +112,9 @@ class smo {
     return vectorised([&]<int Bytes>() RBFSVM_INLINE {
       Index steps = 0;
       move last{gram_[0], gram_[0], 0};
-      for (int group = 0, idle = 0; idle < groups && steps < limit; group = groups - 1 - group) {
+      for (int group = 0, idle = 0; idle < groups; group = groups - 1 - group) {
         const int i = apply_and_find_hardest<Bytes>(last, group);
+        if (steps == limit) break;
         const int j = cannot_rise_[group][i] == 0 ? find_partner<Bytes>(i, group, goal) : -1;
         last.length = 0;
         idle = j < 0 ? idle + 1 : 0;
@@ -139,7 +122,7 @@ class smo {
         last = step(i, j);
         ++steps;
       }
-      if (last.length != 0) apply_and_find_hardest<Bytes>(last, 0);
+
       return steps;
     });
   }

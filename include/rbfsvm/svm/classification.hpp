@@ -12,9 +12,10 @@ inline list<double> distinct_labels(const list<double>& labels, slice<int> rows,
                                     const collective& everyone = {}) {
   list<double> classes;
   const auto add = [&](double label) {
-    const auto place = std::lower_bound(classes.begin(), classes.end(), label);
-    if (classes.size() <= max_classes && (place == classes.end() || *place != label))
-      classes.insert(place, label + 0.0);
+    if (classes.size() > max_classes || std::binary_search(classes.begin(), classes.end(), label)) return;
+    classes.push_back(label + 0.0);
+    for (Index k = classes.size() - 1; k > 0 && classes[k - 1] > label; --k)
+      std::swap(classes[k - 1], classes[k]);
   };
   for (const int i : rows) add(labels[i]);
   for (const double label : everyone.joined(classes)) add(label);

@@ -5,88 +5,8 @@
 
 namespace rbfsvm::detail {
 
-/// The coefficients of a model with several outputs, arranged so that each kernel value is computed once and
-/// each sum stays in registers. Support vectors of one class feed the same few outputs, so they are put side
-/// by side and cut into blocks. A block has a run of coefficients for each output that it feeds.
-template <class T>
-class coefficient_blocks {
- public:
-  coefficient_blocks() = default;
-
-  /// Block b has the rows order[b * height], order[b * height + 1], ... of `coefficients`.
-  coefficient_blocks(const samples<double>& coefficients, slice<int> order, Index height)
-      : height_(height), entries_(coefficients.stored()) {
-    list<Index> places(coefficients.cols());  // of each output in this block: its count, then its next entry
-    Index used = 0;
-    for (Index top = 0; top < order.size(); top += height) {
-      const slice<int> block = order.part(top, height);
-      for (const int i : block) {
-        const auto own = coefficients.row(i);
-        for (Index k = 0; k < own.size; ++k) {
-          if (places[own.columns[k]]++ == 0) outputs_.push_back(own.columns[k]);
-        }
-      }
-      for (Index run = first_runs_.back(); run < outputs_.size(); ++run)
-        used += runs_.emplace_back(&entries_[used], std::exchange(places[outputs_[run]], used)).size();
-      for (int r = 0; r < block.size(); ++r) {
-        const auto own = coefficients.row(block[r]);
-        for (Index k = 0; k < own.size; ++k)
-          entries_[places[own.columns[k]]++] = {r, static_cast<T>(own.values[k])};
-      }
-      for (Index run = first_runs_.back(); run < outputs_.size(); ++run) places[outputs_[run]] = 0;
-      first_runs_.push_back(outputs_.size());
-    }
-  }
-
-  /// sums[output][j] += the sum over r of the coefficient (rows[r], output) * k(rows[r], column j), where
-  /// `rows` is the order. Rows of `sums` are whole panels. Only the sum within a block is taken in T.
-  void accumulate(const column_set<T>& columns, slice<int> rows, strided<double> sums) const {
-    for_each_strip(columns, rows.size(), 1, [&](Index first, Index count) {
-      alignas(64) T values[tile_size];
-      const strided<T> tile{values, round_up(count, panel_width)};
-      for (Index block = 0; block * height_ < rows.size(); ++block) {
-        columns.tile(rows.part(block * height_, height_), first, count, tile);
-        for (Index j = 0; j < count; j += panel_width)
-          add_block(block, tile.from(0, j), sums.from(0, first + j));
-      }
-    });
-  }
-
-  /// The same for one sample. `values` are those of `count` rows from `first` on, which starts a block.
-  void accumulate(const T* values, Index first, Index count, double* sums) const {
-    for (Index top = 0; top < count; top += height_) {
-      const Index block = (first + top) / height_;
-      for (Index run = first_runs_[block]; run < first_runs_[block + 1]; ++run) {
-        T sum = 0;
-        for (const entry<T>& e : runs_[run]) sum += e.value * values[top + e.key];
-        sums[outputs_[run]] += static_cast<double>(sum);
-      }
-    }
-  }
-
- private:
-  void add_block(Index block, strided<const T> lines, strided<double> sums) const {
-    constexpr Index batch = 16;
-    alignas(64) T partial[batch * panel_width];
-    for (Index run = first_runs_[block]; run < first_runs_[block + 1]; run += batch) {
-      const Index count = std::min(batch, first_runs_[block + 1] - run);
-      sparse_tile<T>({&runs_[run], count}, lines, {partial, panel_width});
-      vectorised([&]<int Bytes>() RBFSVM_INLINE {
-        for (Index k = 0; k < count; ++k)
-          add_scaled<Bytes>(sums[outputs_[run + k]], 1.0, partial + k * panel_width, panel_width);
-      });
-    }
-  }
-
-  Index height_ = 1;
-  buffer<entry<T>> entries_;  ///< keyed by the row within the block
-  list<slice<entry<T>>> runs_;
-  list<int> outputs_;          ///< of each run
-  list<Index> first_runs_{0};  ///< of each block
-};
-
 /// The rows of `coefficients`, with those of one class adjacent. Where rows have no class, any order will do.
-inline list<int> order_by_class(const samples<double>& coefficients) {
+[[gnu::noinline]] inline list<int> order_by_class(const samples<double>& coefficients) {
   if (coefficients.cols() <= 1) return indices(coefficients.rows());
   const auto classes = static_cast<Index>(std::sqrt(2 * coefficients.cols())) + 1;
   const list<class_pair> pairs = class_pairs(classes);
@@ -97,5 +17,101 @@ inline list<int> order_by_class(const samples<double>& coefficients) {
   for (int i = 0; i < order.size(); ++i) order[starts[class_of(coefficients.row(i), pairs)]++] = i;
   return order;
 }
+
+/// A model's coefficients, arranged for multiplying by kernel values of type T.
+///
+/// With several outputs, each kernel value is computed once and each sum stays in registers. Support vectors
+/// of one class feed the same few outputs, so they are put side by side and cut into blocks as tall as a
+/// tile. A block has a run of coefficients for each output that it feeds. Only the sum of a run is taken in
+/// T.
+template <class T>
+class coefficient_blocks {
+ public:
+  /// For tiles that are `strip` columns wide.
+  [[gnu::noinline]] coefficient_blocks(const samples<double>& coefficients, Index strip)
+      : source_(coefficients),
+        order_(order_by_class(coefficients)),
+        height_(std::min(tile_height, tile_size / strip)) {
+    if (is_single()) return;
+    entries_ = buffer<entry<T>>(coefficients.stored());
+    list<int> places(coefficients.cols());  // of each output in this block: its count, then its next entry
+    int used = 0;
+    for (Index top = 0; top < order_.size(); top += height_) {
+      const auto each_entry = [&](const auto& use) {
+        for (int r = 0; r < std::min(height_, order_.size() - top); ++r) {
+          const auto own = coefficients.row(order_[top + r]);
+          for (Index k = 0; k < own.size; ++k)
+            use(own.columns[k], entry<T>{r, static_cast<T>(own.values[k])});
+        }
+      };
+      each_entry([&](int output, entry<T>) {
+        if (places[output]++ == 0) outputs_.push_back(output);
+      });
+      const slice<int> fed = slice<int>(outputs_).part(first_runs_.back(), max_index);
+      for (const int output : fed) first_entries_.push_back(used += std::exchange(places[output], used));
+      each_entry([&](int output, entry<T> e) { entries_[places[output]++] = e; });
+      for (const int output : fed) places[output] = 0;
+      first_runs_.push_back(static_cast<int>(outputs_.size()));
+    }
+  }
+
+  /// The support vectors, in the order in which their kernel values are wanted.
+  [[nodiscard]] const list<int>& order() const { return order_; }
+
+  /// sums[output][j] += the score of column j. Rows of `sums` are whole panels.
+  [[gnu::noinline]] void add(const column_set<T>& columns, strided<double> sums) const {
+    if (order_.empty()) return;
+    if (is_single()) return accumulate(columns, order_, {source_.row(0).values, order_.size()}, sums.data, 1);
+    alignas(64) T values[tile_size];
+    for (Index first = 0; first < columns.size(); first += columns.strip()) {
+      const Index count = std::min(columns.strip(), columns.size() - first);
+      const strided<T> tile{values, round_up(count, panel_width)};
+      for (Index block = 0; block * height_ < order_.size(); ++block) {
+        columns.tile(slice<int>(order_).part(block * height_, height_), first, count, tile);
+        for (Index j = 0; j < count; j += panel_width)
+          add_block(block, tile.from(0, j), sums.from(0, first + j));
+      }
+    }
+  }
+
+  /// The same for one sample, whose `values` start at place `first` in the order, and with a block.
+  void add(slice<T> values, Index first, double* sums) const {
+    if (is_single()) {
+      *sums += inner_product(values.begin(), source_.row(first).values, values.size());
+      return;
+    }
+    for (Index top = 0; top < values.size(); top += height_) {
+      const Index block = (first + top) / height_;
+      for (Index k = first_runs_[block]; k < first_runs_[block + 1]; ++k) {
+        T sum = 0;
+        for (const entry<T>& e : run(k)) sum += e.value * values[top + e.key];
+        sums[outputs_[k]] += static_cast<double>(sum);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_single() const { return source_.cols() == 1; }
+  [[nodiscard]] slice<entry<T>> run(Index k) const {
+    return {&entries_[first_entries_[k]], first_entries_[k + 1] - first_entries_[k]};
+  }
+
+  void add_block(Index block, strided<const T> lines, strided<double> sums) const {
+    alignas(64) T partial[panel_width];
+    for (Index k = first_runs_[block]; k < first_runs_[block + 1]; ++k) {
+      const slice<entry<T>> entries = run(k);
+      sparse_tile<T>({&entries, 1}, lines, {partial, 0});
+      add_scaled(sums[outputs_[k]], 1.0, partial, panel_width);
+    }
+  }
+
+  samples<double> source_;
+  list<int> order_;
+  Index height_;
+  buffer<entry<T>> entries_;    ///< keyed by the row within the block
+  list<int> outputs_;           ///< of each run
+  list<int> first_entries_{0};  ///< of each run
+  list<int> first_runs_{0};     ///< of each block
+};
 
 }  // namespace rbfsvm::detail

@@ -45,7 +45,7 @@ inline output solve_plainly(const problem& task, solver_ref solve) {
                                             double scale, double pull) {
   variables& v = task.start;
   Index next = v.size();
-  task.rows.insert(task.rows.end(), rows.begin(), rows.end());
+  task.rows.append(rows.begin(), rows.end());
   for (list<double>* part : {&v.lower, &v.upper, &v.value, &v.pull}) part->resize(task.rows.size());
   for (const int row : rows) {
     (scale > 0 ? v.upper : v.lower)[next] = scale * weights[row];
@@ -93,8 +93,7 @@ inline list<double> row_weights(const Eigen::VectorXd& given, Index rows) {
 
 /// The rows that count, and their total weight on all machines.
 inline std::pair<list<int>, double> weighted_rows(const list<double>& weights, const collective& everyone) {
-  list<int> rows = indices(weights.size());
-  std::erase_if(rows, [&](int i) { return weights[i] == 0; });
+  list<int> rows = where(weights.size(), [&](int i) { return weights[i] != 0; });
   const double total = everyone.total(std::accumulate(weights.begin(), weights.end(), 0.0));
   if (total == 0) fail({"x has no rows with a positive weight, so there is nothing to train on"});
   return {std::move(rows), require_finite("the sum of sample_weights", total)};

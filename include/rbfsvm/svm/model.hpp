@@ -119,7 +119,7 @@ class model {
   /// `names[label]` is the text of a label, as the readers give it.
   [[nodiscard]] model with_label_names(std::vector<std::string> names) const {
     if (!names.empty() && is_classifier(type()) &&
-        (parts_->classes.front() < 0 || parts_->classes.back() >= static_cast<double>(names.size()))) {
+        (parts_->classes[0] < 0 || parts_->classes.back() >= static_cast<double>(names.size()))) {
       detail::fail(
           {"there are ", names.size(), " label names, so the labels must be from 0 to ", names.size() - 1});
     }

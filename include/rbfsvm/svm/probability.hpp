@@ -62,7 +62,7 @@ inline void couple(slice<platt_sigmoid> sigmoids, const double* scores, Index cl
 
 /// LIBSVM's estimate that a sample is normal: its score's decile among the training scores.
 inline double normal_probability(const list<double>& marks, double score) {
-  if (score < marks.front()) return 0.001;
+  if (score < marks[0]) return 0.001;
   if (score >= marks.back()) return 0.999;
   return static_cast<double>(std::upper_bound(marks.begin(), marks.end(), score) - marks.begin()) / 10;
 }

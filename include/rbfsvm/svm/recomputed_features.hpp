@@ -65,7 +65,7 @@ class recomputed_features final : public feature_rows<Scalar> {
     for (const int i : rows.part(0, capacity_)) {
       if (slots[i] != unwanted) continue;
       slots[i] = slots_[i] >= 0 ? static_cast<int>(kept.size()) : wanted;
-      if (slots_[i] >= 0) kept_bytes_ += kept.emplace_back(std::move(kept_[slots_[i]])).bytes();
+      if (slots_[i] >= 0) kept_bytes_ += kept.push_back(std::move(kept_[slots_[i]])).bytes();
     }
     slots_ = std::move(slots);
     kept_ = std::move(kept);

@@ -33,17 +33,16 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
   /// `pass(add)` calls `add(x, y)` on each block, with the same rows in the same order every time.
   /// The constructor makes one pass, to check the rows and to count them.
   explicit row_source(std::function<void(const sink&)> pass) : pass_(std::move(pass)) {
-    const auto labels = std::make_shared<detail::list<double>>();
+    detail::list<double> labels;
     each_block([&](const samples<T>& x, const detail::list<double>& y) {
-      detail::check_rows(x, "the source", labels->size());
-      if (labels->empty()) first_ = x.select(detail::spread_over(x.rows(), 16));
+      detail::check_rows(x, "the source", labels.size());
+      if (labels.empty()) first_ = x.select(detail::spread_over(x.rows(), 16));
       detail::check_width(x.is_sparse(), x.cols(), first_.cols(), "a block");
       cols_ = std::max(cols_, x.cols());
-      labels->insert(labels->end(), y.begin(), y.end());
-      detail::require_range("the number of rows", labels->size(), 0, max_index);
+      labels.append(y.begin(), y.end());
+      detail::require_range("the number of rows", labels.size(), 0, max_index);
     });
-    labels->shrink_to_fit();
-    labels_ = labels;
+    labels_ = std::make_shared<detail::list<double>>(labels);  // a copy has no spare room
   }
 
   [[nodiscard]] Index rows() const override { return labels_->size(); }
@@ -95,7 +94,7 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
           within.push_back(chosen[next] - static_cast<int>(start));
         }
         parts.push_back(x.select(within));
-        if (!x.is_sparse() && x.cols() != parts.front().cols()) fail_on_change();
+        if (!x.is_sparse() && x.cols() != parts[0].cols()) fail_on_change();
         if (waiting < block && next < chosen.size()) continue;
         const samples<T> joined(detail::stack<Matrix>(std::exchange(parts, {}), 0));
         detail::check_rows(joined, "a block that was read again");

@@ -44,7 +44,7 @@ class training_run {
   /// kernel matrix is the same.
   template <class Scalar>
   void link_to_chain(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x) {
-    constexpr double bytes_for_variable = 20;
+    constexpr double bytes_for_variable = 24;
     const double variables = std::accumulate(form_.sizes.begin(), form_.sizes.end(), 0.0);
     if (!options_.warm_start || !kernel->equals(*kernel) ||
         variables * bytes_for_variable > memory_bytes() / 8)
@@ -144,14 +144,9 @@ class training_run {
 
  private:
   static void drop_zeros(output& out, const problem& task) {
-    list<int> places(task.rows.size());
-    Index count = 0;
-    for (int i = 0; i < places.size(); ++i) {
-      places[count] = i;
-      count += static_cast<Index>(out.solved.value[i] != 0);
-    }
-    out.rows = gather(task.rows, {places.data(), count});
-    out.solved.value = gather(out.solved.value, {places.data(), count});
+    const list<int> places = where(task.rows.size(), [&](int i) { return out.solved.value[i] != 0; });
+    out.rows = gather(task.rows, places);
+    out.solved.value = gather(out.solved.value, places);
   }
 
   formulation form_;
@@ -193,8 +188,8 @@ template <class Scalar>
 fit_result<Scalar> finish_with_support(training_run& run, const kernel_pointer<Scalar>& kernel,
                                        const samples<Scalar>& x, Index dimension, training_route route) {
   auto [rows, coefficients] = run.support();
-  const auto function = std::make_shared<kernel_expansion<Scalar>>(kernel, x.select(rows),
-                                                                   std::move(coefficients), run.allowance());
+  const auto function =
+      std::make_shared<kernel_expansion<Scalar>>(kernel, x.select(rows), coefficients, run.allowance());
   return run.finish<Scalar>(function, std::move(rows), dimension, route);
 }
 

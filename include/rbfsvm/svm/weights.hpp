@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../kernels/kernel_table.hpp"
 #include "kernel_expansion.hpp"
 
 // From coefficients to weights on features, and from weights to a decision function.

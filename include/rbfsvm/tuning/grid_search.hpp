@@ -63,8 +63,7 @@ inline list<double> grid_axis(std::string_view name, const std::vector<double>& 
   if (values.empty()) fail({"the grid has no values for ", name});
   list<double> axis;
   for (const double value : values) axis.push_back(require_finite(name, value));
-  std::sort(axis.begin(), axis.end());
-  axis.erase(std::unique(axis.begin(), axis.end()), axis.end());
+  sort_distinct(axis);
   return axis;
 }
 
@@ -131,7 +130,7 @@ class grid {
     const std::array values{point.c, point.gamma, point.epsilon, point.nu};
     return !std::equal(values.begin(), values.end(), axes_.begin(),
                        [](double value, const list<double>& axis) {
-                         return axis.size() == 1 || (value != axis.front() && value != axis.back());
+                         return axis.size() == 1 || (value != axis[0] && value != axis.back());
                        });
   }
 
@@ -182,7 +181,8 @@ auto grid_search(const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y, const
   });
   const grid_cell& best = grid.best();
   auto refitted = detail::model_of(data.whole().train(fit, best.point));
-  return grid_result<decltype(refitted)>{std::move(refitted), best, grid.on_edge(best.point), grid.cells()};
+  return grid_result<decltype(refitted)>{
+      std::move(refitted), best, grid.on_edge(best.point), {grid.cells().begin(), grid.cells().end()}};
 }
 
 }  // namespace rbfsvm
