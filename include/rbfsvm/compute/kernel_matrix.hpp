@@ -114,10 +114,13 @@ inline slice<int> tile_lines(Index count) {
   return {all.data(), count};
 }
 
+/// With `mirrored`, the rows before `first` also get there the weighted sums of their own entries.
 template <class T>
 [[gnu::noinline]] void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* weights,
-                                        Index first, Index count, double* sums) {
+                                        Index first, Index count, double* sums, double* mirrored = nullptr) {
   for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
+    for (Index r = 0; mirrored != nullptr && r < std::min(height, first - top); ++r)
+      mirrored[top + r] += inner_product(tile[r], weights + first, count);
     const T* factors = weights + top;
     for (Index j = 0; j < count; j += panel_width) {
       alignas(64) T partial[panel_width];
@@ -150,6 +153,28 @@ template <class T>
                                        std::min(columns.strip(), start + width - first), sums);
                     }
                   });
+}
+
+/// The same in half the time, where the columns are the rows: an entry above the diagonal also serves for its
+/// mirror image. The strips are dealt into hands with their own sums, so that threads do not change the
+/// result.
+inline void accumulate_square(const column_set<double>& columns, slice<int> rows, slice<double> weights,
+                              double* sums, int threads) {
+  if (columns.skips()) return accumulate(columns, rows, weights, sums, threads);
+  const Index size = rows.size();
+  const Index strips = divide_up(size, columns.strip());
+  const Index hands = std::min<Index>(strips, 64);
+  list<double> mirrored(hands * size);
+  parallel_for(hands, threads_for(static_cast<double>(size * size) * columns.cost() / 2, threads),
+               [&](Index hand) {
+                 for (Index strip = strips - 1 - hand; strip >= 0; strip -= hands) {
+                   const Index first = strip * columns.strip();
+                   const Index count = std::min(columns.strip(), size - first);
+                   accumulate_strip(columns, rows.part(0, first + count), weights.begin(), first, count, sums,
+                                    &mirrored[hand * size]);
+                 }
+               });
+  for (Index hand = 0; hand < hands; ++hand) add_scaled(sums, 1.0, &mirrored[hand * size], size);
 }
 
 }  // namespace rbfsvm::detail

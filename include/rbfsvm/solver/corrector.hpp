@@ -52,11 +52,14 @@ class corrector {
     if (chosen.empty()) return;
     const moves moved(v, indices(v.size()), before);
     list<double> sums = gather(pulls_, chosen);
-    if (!moved.places.empty())
-      accumulate(*matrix_.columns(gather(task_.rows, chosen), threads_), gather(task_.rows, moved.places),
-                 moved.falls, sums.data(), threads_);
+    const bool square = moved.places == chosen;
+    if (!moved.places.empty()) {
+      (square ? accumulate_square
+              : accumulate<double>)(*matrix_.columns(gather(task_.rows, chosen), threads_),
+                                    gather(task_.rows, moved.places), moved.falls, sums.data(), threads_);
+    }
     for (Index k = 0; k < chosen.size(); ++k) v.pull[chosen[k]] = pulls_[chosen[k]] = sums[k];
-    evaluations_ += moved.places.size() * chosen.size();
+    evaluations_ += moved.places.size() * chosen.size() / (square ? 2 : 1);
   }
 
   const problem& task_;

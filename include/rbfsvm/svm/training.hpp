@@ -173,7 +173,8 @@ kernel_pair both_precisions(const kernel_pointer<Scalar>& kernel, const samples<
   if (!kernel->geometry() || !repays_float(*matrix.fine, size)) return matrix;
   matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(
       std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL, threads), nullptr, 1);
-  if (std::isinf(matrix.coarse->rounding())) matrix.coarse = nullptr;
+  // Unscaled features can leave float hardly a digit, and then it needs many corrections.
+  if (!(matrix.coarse->rounding() < (kernel->geometry()->bounded ? 0.1 : HUGE_VAL))) matrix.coarse = nullptr;
   return matrix;
 }
 
