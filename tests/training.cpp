@@ -25,13 +25,15 @@ TEST_CASE("two points have the known solution", "[svc][quick]") {
 
 TEMPLATE_TEST_CASE("the reported gap and objective are the true ones", "[svc]", float, double) {
   using T = TestType;
-  // Few rows; shrinking; a narrow kernel that skips tiles; kept rows; sparse rows; sparse rows with rare
-  // columns.
+  // Few rows; shrinking; a narrow kernel that skips tiles; kept rows; every row a support vector; too narrow
+  // for float; sparse rows; sparse rows with rare columns.
   const auto [rows, cols, density, gamma, c] =
       GENERATE(table<Index, Index, double, double, double>({{60, 2, 1, 1, 1},
                                                             {1500, 3, 1, 0.5, 1000},
                                                             {4200, 2, 1, 150, 10},
                                                             {4200, 140, 1, 0.004, 1},
+                                                            {4200, 140, 1, 0.03, 1},
+                                                            {700, 2, 1, 1e5, 10},
                                                             {700, 60, 0.1, 0.1, 10},
                                                             {700, 500, 0.02, 0.1, 10}}));
   CAPTURE(rows, cols);
