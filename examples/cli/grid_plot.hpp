@@ -57,8 +57,8 @@ inline void draw_grid(const std::filesystem::path& path, const rbfsvm::grid_opti
   script += "END\n";
   for (const std::size_t k : {0U, 1U}) {
     const char* letter = k == 0 ? "x" : "y";
-    script += sentence({"set ", letter, "label '", axes[k].name, "'\nset ", letter,
-                        "range [-0.5:", axes[k].values.size(), " - 0.5]\nset ", letter, "tics scale 0 ("});
+    script += sentence({"set ", letter, "label '", axes[k].name, "'\nset ", letter, "range [-0.5:",
+                        axes[k].values.size(), " - 0.5]\nset ", letter, "tics font ',10' scale 0 ("});
     for (std::size_t j = 0; j < axes[k].values.size(); ++j)
       script += sentence({j > 0 ? ", '" : "'", axes[k].values[j], "' ", j});
     script += ")\n";

@@ -9,18 +9,13 @@ extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc
 
 namespace support {
 
-/// A gnuplot string that shows `text` as it is. Whatever gnuplot could interpret is written in octal.
+/// A gnuplot string that shows `text` as it is. Every byte is written in octal, even a digit, which gnuplot
+/// would read as a part of the code before it.
 inline std::string plot_text(std::string_view text) {
   std::ostringstream quoted;
   quoted << '"' << std::oct << std::setfill('0');
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    if (std::isalnum(code) != 0 || code <= ' ') {
-      quoted << (code < ' ' ? ' ' : c);
-    } else {
-      quoted << '\\' << std::setw(3) << static_cast<int>(code);
-    }
-  }
+  for (const char c : text)
+    quoted << '\\' << std::setw(3) << std::max<int>(static_cast<unsigned char>(c), ' ');
   return quoted.str() + '"';
 }
 
