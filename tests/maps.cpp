@@ -183,6 +183,7 @@ TEST_CASE("sources", "[stream][quick]") {
   const auto expected = train_svc(map, scaled, y, {.tolerance = 1e-7});
   const auto libsvm = open_libsvm(folder.path / "rows.txt");
   CHECK(open_libsvm(folder.path / "rows.txt", {.columns = 77}).rows.cols() == 77);
+  CHECK(libsvm.rows.labels() == y.cast<double>());
   const auto csv = open_csv(folder.path / "rows.csv");
   CHECK((csv.label_names == std::vector<std::string>{"no", "yes"} &&
          csv.feature_names == std::vector<std::string>{"a", "b"}));

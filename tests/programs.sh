@@ -45,7 +45,7 @@ rbfsvm train -q -c 10 -g 2 circle.txt circle.model
 rbfsvm predict circle.txt circle.model exact.out | grep -qF '(586/600)' # as svm-train and svm-predict give
 [ "$(wc -l <exact.out)" = 600 ]
 for options in "--nystroem 50" "--fourier 200" "--taylor 8" "--nystroem 50 --stream --scale" "-s 1 -n 0.2" "-t 1 -d 2 -r 1" \
-  "--scale=standard -b 1" "--format libsvm -w1 1.1 -w-1 1.2" "--type nu-svc --nu 0.2 --balanced"; do
+  "--scale=standard -b 1" "--scale standard" "--format libsvm -w1 1.1 -w-1 1.2" "--type nu-svc --nu 0.2 --balanced"; do
   # shellcheck disable=SC2086
   rbfsvm train -q -c 10 -g 2 $options circle.txt other.model
   rbfsvm predict circle.txt other.model other.out | at_least 95
@@ -82,6 +82,21 @@ sed 's/disc/=1+1/' "$shapes" >formula.txt
 rbfsvm train -q formula.txt other.model
 rbfsvm predict -q formula.txt other.model other.csv
 grep -qF "\"'=1+1\"" other.csv
+# This gnuplot prints the title that the real one would draw.
+mkdir spy
+printf '#!/bin/sh\nsed -n "s/^set title /print /p" | %s 2>title\n' "$(command -v gnuplot)" >spy/gnuplot
+chmod +x spy/gnuplot
+name='v1.2-07 `id` "é" $1@x\3.csv'
+cp "$shapes" "$name"
+best=$(PATH=$PWD/spy:$PATH rbfsvm tune -c 0.5,0.25 -g 1 "$name" other.model 2>/dev/null | grep Best)
+[ "$(cat title)" = "$name. $best" ]
+# The units of the targets change a regressor's search in nothing but its own units.
+for unit in 1 1048576; do
+  awk -v unit=$unit 'BEGIN { for (i = 0; i < 60; i++) printf "%.17g 1:%d\n", unit * (2 * sin(i / 5) + sin(i * i)), i }' >wave.txt
+  rbfsvm tune -q -s 3 wave.txt wave.model 2>/dev/null
+  rbfsvm predict -q wave.txt wave.model /dev/stdout | awk -v unit=$unit '{ printf "%.5f\n", $1 / unit }' >wave.$unit
+done
+cmp wave.1 wave.1048576
 
 echo "errors"
 refused 'text labels' rbfsvm train --format libsvm "$shapes" never.model
@@ -91,6 +106,7 @@ refused 'no probabilities' rbfsvm predict -b 1 circle.txt circle.model never.out
 refused 'line 601' rbfsvm predict <(cat circle.txt; echo '1 oops') circle.model never.out
 refused 'not a key' rbfsvm predict circle.txt exact.out never.out
 refused 'c must be positive' rbfsvm train -c 0 circle.txt never.model
+refused 'for regression use -s 3' rbfsvm train wave.txt never.model
 rbfsvm train --help | grep -q Examples
 
 echo "Ctrl-C"

@@ -4,6 +4,8 @@
 
 namespace {
 
+std::set<std::string> scalings() { return {"minmax", "standard", "none"}; }
+
 template <class Enum>
 CLI::Option* add_choice(CLI::App& app, const std::string& flags, Enum& value,
                         const std::vector<std::string>& names) {
@@ -38,8 +40,8 @@ void add_training_options(CLI::App& app, cli::training_job& job) {
       ->take_all()
       ->default_str("");
   app.add_flag("--balanced", how.balanced, "Weigh all classes the same in total");
-  app.add_flag("--scale{minmax}", how.scale, "Scale features to [-1, 1]; or --scale=standard, --scale=none")
-      ->check(CLI::IsMember({"minmax", "standard", "none"}));
+  app.add_flag("--scale{minmax}", how.scale, "Scale features to [-1, 1]; or --scale standard, --scale none")
+      ->check(CLI::IsMember(scalings()));
   auto* taylor = app.add_option("--taylor", how.taylor, "Approximate by Taylor features of this degree");
   auto* fourier =
       app.add_option("--fourier", how.fourier, "Approximate by this many Fourier features")->excludes(taylor);
@@ -74,6 +76,8 @@ void add_tune(CLI::App& app, cli::training_job& job) {
   job.how.scale = "minmax";
   add_training_options(tune, job);
   tune.get_option("MODEL")->required();
+  tune.get_option("-e")->description(
+      "The largest KKT violation; for a regressor, relative to the targets' spread");
   const auto add_axis = [&](const char* flags, std::vector<double>& values, const char* help) {
     tune.add_option(flags, values, help)
         ->delimiter(',')
@@ -114,13 +118,19 @@ void add_predict(CLI::App& app, cli::prediction_job& job) {
   predict.callback([&] { cli::predict(job); });
 }
 
-/// svm-train's `-wLABEL W` has the label inside the option's name, so it becomes `--weight=LABEL=W`.
-std::vector<std::string> with_long_weights(const std::vector<std::string>& given) {
+/// Joins the two options that CLI11 cannot parse to their values. svm-train's `-wLABEL W` has the label
+/// inside its name, and the word after `--scale` is DATA unless it names a scaling.
+std::vector<std::string> with_joined_values(const std::vector<std::string>& given) {
   std::vector<std::string> arguments;
-  for (std::size_t k = 0; k < given.size(); ++k) {
-    const bool weight = given[k].starts_with("-w") && k + 1 < given.size();
-    arguments.push_back(weight ? "--weight=" + given[k].substr(2) + "=" + given[k + 1] : given[k]);
-    k += weight ? 1 : 0;
+  for (const std::string& word : given) {
+    const std::string last = arguments.empty() ? "" : arguments.back();
+    if (last.starts_with("-w")) {
+      arguments.back() = "--weight=" + last.substr(2) + "=" + word;
+    } else if (last == "--scale" && scalings().contains(word)) {
+      arguments.back() += "=" + word;
+    } else {
+      arguments.push_back(word);
+    }
   }
   return arguments;
 }
@@ -141,5 +151,5 @@ int main(int argc, char** argv) {
   app.footer(
       "Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm predict new.csv data.model predictions.txt\n  "
       "rbfsvm train --help");
-  return support::run(app, with_long_weights({argv + 1, argv + argc}));
+  return support::run(app, with_joined_values({argv + 1, argv + argc}));
 }

@@ -68,11 +68,23 @@ void complete_recipe(training_job& job) {
   }
 }
 
+/// The library would refuse these too, but in the names of its own functions.
+void check_classes(const training_job& job, const Eigen::VectorXd& y) {
+  if (!is_classifier(job.how.type)) return;
+  const bool whole = (y.array() == y.array().round()).all();
+  refuse_if(!whole || std::ssize(std::set(y.begin(), y.end())) > rbfsvm::max_classes,
+            sentence({"the labels of ", job.data, whole ? " are too many" : " have fractions",
+                      ", and a classifier takes up to ", rbfsvm::max_classes,
+                      " whole numbers or names; for regression use -s 3, and for another column of a CSV "
+                      "file --label-column"}));
+}
+
 table load(training_job& job) {
   check(job);
   prepare_reader(job);
   table data = job.reader.read_training<double>(support::input_file(job.data));
   if (job.how.kernel == kernel_type::precomputed) data.x = kernel_values(data.x, data.x.rows(), true);
+  check_classes(job, data.y);
   complete_recipe(job);
   if (const auto column = job.reader.convention.label_column; column && !job.quiet)
     std::cout << "Labels from column " << *column + 1 << '\n';
@@ -130,6 +142,7 @@ void train_streamed(training_job& job) {
   prepare_reader(job);
   const auto train_on = [&](const auto& source) {
     job.reader.convention.learn_from(source, source.rows.cols());
+    check_classes(job, source.rows.labels());
     complete_recipe(job);
     save(job, train_with_progress(job, [&](const recipe& how) { return fit_streamed(how, source.rows); }));
   };
@@ -172,9 +185,11 @@ void complete_grid(training_job& job, const table& data) {
   const recipe& how = job.how;
   const bool has_c = how.type == rbfsvm::svm_type::svc || is_regressor(how.type);
   const bool has_gamma = how.kernel != kernel_type::linear && how.kernel != kernel_type::precomputed;
-  // A regressor's C and epsilon are in the targets' units. Very large C takes long there, and rarely wins.
+  // A regressor's C, epsilon and tolerance are in the targets' units. Very large C takes long there, and
+  // rarely wins.
   const double spread = std::sqrt((data.y.array() - data.y.mean()).square().mean());
   const int unit = is_regressor(how.type) && spread > 0 ? std::ilogb(spread) : 0;
+  job.how.tolerance *= std::exp2(std::max(unit, 0));  // the library itself tightens it for a small spread
   const auto fill = [](std::vector<double>& axis, bool applies, const std::vector<double>& usual,
                        double otherwise) {
     if (axis.empty()) axis = applies ? usual : std::vector{otherwise};

@@ -47,7 +47,9 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
 
   [[nodiscard]] Index rows() const override { return labels_->size(); }
   [[nodiscard]] Index cols() const override { return cols_; }
-  [[nodiscard]] const detail::list<double>& labels() const { return *labels_; }
+  [[nodiscard]] Eigen::VectorXd labels() const { return Eigen::VectorXd::Map(labels_->data(), rows()); }
+  /// The same without a copy, for the solver.
+  [[nodiscard]] const detail::list<double>& label_list() const { return *labels_; }
 
   /// Up to `count` random rows, for building a feature map. One pass.
   [[nodiscard]] Matrix sample(Index count, std::uint64_t seed = 0) const {
@@ -133,28 +135,28 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_svc(const Map& map, const row_source<Matrix>& source, const svc_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.labels(), options);
+  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
 }
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_nu_svc(const Map& map, const row_source<Matrix>& source, const nu_svc_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.labels(), options);
+  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
 }
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_svr(const Map& map, const row_source<Matrix>& source, const svr_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.labels(), options);
+  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
 }
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_nu_svr(const Map& map, const row_source<Matrix>& source, const nu_svr_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.labels(), options);
+  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
 }
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_one_class(const Map& map, const row_source<Matrix>& source,
                      const one_class_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.labels(), options);
+  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
 }
 
 }  // namespace rbfsvm
