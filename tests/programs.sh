@@ -107,6 +107,7 @@ refused 'line 601' rbfsvm predict <(cat circle.txt; echo '1 oops') circle.model 
 refused 'not a key' rbfsvm predict circle.txt exact.out never.out
 refused 'c must be positive' rbfsvm train -c 0 circle.txt never.model
 refused 'for regression use -s 3' rbfsvm train wave.txt never.model
+refused 'novel rows labelled -1' rbfsvm tune -s 2 wave.txt never.model
 rbfsvm train --help | grep -q Examples
 
 echo "Ctrl-C"

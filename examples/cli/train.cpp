@@ -226,6 +226,10 @@ void tune(training_job& job) {
   if (job.plot.empty()) job.plot = job.output + ".png";
   support::check_output(job.plot, {job.data, job.output});
   const table data = load(job);
+  refuse_if(job.how.type == rbfsvm::svm_type::one_class &&
+                std::set(data.y.begin(), data.y.end()) != std::set{-1.0, 1.0},
+            "to score a one-class model, tune needs normal rows labelled 1 and novel rows labelled -1; "
+            "otherwise use train");
   complete_grid(job, data);
   const auto result = [&] {
     support::progress_bar bar("searching", job.quiet);
