@@ -279,6 +279,24 @@ TEST_CASE("sparse samples may have any width", "[svc][quick]") {
   CHECK(train_svc(unit_rbf, huge, Eigen::Vector2i(0, 1)).model.predict(huge) == Eigen::Vector2i(0, 1));
 }
 
+TEMPLATE_TEST_CASE("samples may store no values at all", "[svc][quick]", float, double) {
+  const Index rows = GENERATE(6, 450);
+  const sparse_matrix<TestType> empty(rows, GENERATE(1, 50));
+  const VectorXi y = VectorXi::NullaryExpr(rows, [](Index i) { return static_cast<int>(i % 3 == 0); });
+  const auto k = rbf_kernel<TestType>::from_gamma(1);
+  CHECK(gram(k, empty).isOnes());
+  const auto trained = train_svc(k, empty, y).model;
+  CHECK(distance(trained.decision_values(empty), VectorXd::Constant(rows, -1)) < 1e-3);
+  CHECK(trained.predict_one(empty.row(0)) == 0);
+}
+
+TEST_CASE("sparse samples whose scaled lengths overflow are far from all others", "[svc][quick]") {
+  const auto x = as_sparse<double>(1e139 * MatrixXd::Identity(40, 40));
+  const auto k = rbf_kernel<>::from_gamma(1e30);
+  CHECK(gram(k, x).isIdentity());
+  CHECK(train_svc(k, x, VectorXi::LinSpaced(40, 0, 1)).model.predict(x) == VectorXi::LinSpaced(40, 0, 1));
+}
+
 TEST_CASE("one-class and regression at small scales", "[types][quick]") {
   CHECK(train_one_class(unit_rbf, column({0, 0.1, 0.2}), {.nu = 0.01}).model.predict(column({0.1, 3})) ==
         Eigen::Vector2i(1, -1));

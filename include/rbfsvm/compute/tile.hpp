@@ -110,7 +110,7 @@ void sparse_tile(slice<slice<entry<T>>> rows, strided<const T> lines, strided<T>
         sums_type sums;
         sums_type odd;
         const entry<T>* e = rows[r].begin();
-        for (; e + 1 < rows[r].end(); e += 2) {
+        for (; rows[r].end() - e > 1; e += 2) {
           sums.add(lines[e[0].key] + column, [&](int) RBFSVM_INLINE { return e[0].value; });
           odd.add(lines[e[1].key] + column, [&](int) RBFSVM_INLINE { return e[1].value; });
         }
