@@ -24,7 +24,9 @@ class row_cache {
 
   row_cache(const kernel_matrix<T>& matrix, slice<int> samples, const resources& means)
       : matrix_(matrix), samples_(samples), means_(means), all_{indices(samples.size())} {
-    if (matrix.cost() >= worth_keeping) make_room(all_, means.memory_bytes * 0.875);
+    const bool small = samples.size() <= rows_in_cache;
+    if (matrix.cost() >= (small ? 1.5 * fetch_cost : worth_keeping))
+      make_room(all_, means.memory_bytes * 0.875);
   }
 
   [[nodiscard]] part& all() { return all_; }
@@ -73,6 +75,8 @@ class row_cache {
   /// In dense multiply-adds. Keeping must also repay the first touch of the memory.
   static constexpr double fetch_cost = 40;
   static constexpr double worth_keeping = 150;
+  /// A matrix of this size stays in the processor's last cache, and repays keeping sooner.
+  static constexpr Index rows_in_cache = 2048;
 
   /// Rows of `home` against `columns`, which are the `picks` of `home`, or without picks all of it.
   /// Its tiles are as tall as those of computed columns, so sums over them round alike.
