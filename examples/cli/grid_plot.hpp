@@ -23,7 +23,7 @@ inline std::vector<grid_axis> axes_of(const rbfsvm::grid_options& grid) {
                               {"epsilon", grid.epsilon, &point::epsilon},
                               {"nu", grid.nu, &point::nu}};
   for (grid_axis& axis : axes) {
-    const std::set<double> distinct(axis.values.begin(), axis.values.end());
+    const auto distinct = rbfsvm::detail::grid_axis(axis.name, axis.values);
     axis.values.assign(distinct.begin(), distinct.end());
   }
   std::stable_partition(axes.begin(), axes.end(),
