@@ -155,12 +155,11 @@ template <class T>
                   });
 }
 
-/// The same in half the time, where the columns are the rows: an entry above the diagonal also serves for its
-/// mirror image. The strips are dealt into hands with their own sums, so that threads do not change the
-/// result.
+/// The same from half the entries, where the columns are the rows: one above the diagonal also serves for its
+/// mirror image. No tile is skipped. The strips are dealt into hands with their own sums, so that threads do
+/// not change the result.
 inline void accumulate_square(const column_set<double>& columns, slice<int> rows, slice<double> weights,
                               double* sums, int threads) {
-  if (columns.skips()) return accumulate(columns, rows, weights, sums, threads);
   const Index size = rows.size();
   const Index strips = divide_up(size, columns.strip());
   const Index hands = std::min<Index>(strips, 64);

@@ -52,14 +52,18 @@ class corrector {
     if (chosen.empty()) return;
     const moves moved(v, indices(v.size()), before);
     list<double> sums = gather(pulls_, chosen);
-    const bool square = moved.places == chosen;
     if (!moved.places.empty()) {
-      (square ? accumulate_square
-              : accumulate<double>)(*matrix_.columns(gather(task_.rows, chosen), threads_),
-                                    gather(task_.rows, moved.places), moved.falls, sums.data(), threads_);
+      const auto columns = matrix_.columns(gather(task_.rows, chosen), threads_);
+      const list<int> rows = gather(task_.rows, moved.places);
+      if (moved.places == chosen && !columns->skips()) {
+        accumulate_square(*columns, rows, moved.falls, sums.data(), threads_);
+        evaluations_ += rows.size() * chosen.size() / 2;
+      } else {
+        accumulate(*columns, rows, moved.falls, sums.data(), threads_);
+        evaluations_ += rows.size() * chosen.size();
+      }
     }
     for (Index k = 0; k < chosen.size(); ++k) v.pull[chosen[k]] = pulls_[chosen[k]] = sums[k];
-    evaluations_ += moved.places.size() * chosen.size() / (square ? 2 : 1);
   }
 
   const problem& task_;
