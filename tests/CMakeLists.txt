@@ -22,7 +22,7 @@ function(rbfsvm_test name)
 endfunction()
 
 # One program from several files also shows that the headers link together.
-set(RBFSVM_TEST_FILES models.cpp kernels.cpp maps.cpp training.cpp readers.cpp tile.cpp CACHE STRING "The files of library_tests")
+set(RBFSVM_TEST_FILES models.cpp kernels.cpp maps.cpp training.cpp inputs.cpp readers.cpp tile.cpp CACHE STRING "The files of library_tests")
 rbfsvm_test(library_tests ${RBFSVM_TEST_FILES})
 
 find_library(LIBSVM_LIBRARY svm)

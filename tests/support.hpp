@@ -134,3 +134,10 @@ inline std::string file_text(const std::filesystem::path& path) {
   text << std::ifstream(path, std::ios::binary).rdbuf();
   return text.str();
 }
+
+inline const auto unit_rbf = rbf_kernel<>::from_gamma(1);
+
+template <class Model>
+double gap_of(const Model& trained, const MatrixXd& k, const VectorXi& y, double c) {
+  return svc_gap(k, all_coefficients(trained, y.size()), signs_of(y), VectorXd::Constant(y.size(), c));
+}
