@@ -1,10 +1,10 @@
 // The vectorised loops against plain ones. This file is also built for each vector width, and at -O0.
 
-#include <rbfsvm/compute/linear_algebra.hpp>
-#include <rbfsvm/compute/random.hpp>
-#include <rbfsvm/compute/vector_math.hpp>
-#include <rbfsvm/solver/selection.hpp>
-#include <rbfsvm/solver/smo.hpp>
+#include <rbfsvm/base/random.hpp>
+#include <rbfsvm/base/vector_math.hpp>
+#include <rbfsvm/solver/exact/selection.hpp>
+#include <rbfsvm/solver/exact/smo.hpp>
+#include <rbfsvm/tiles/linear_algebra.hpp>
 
 #include "catch.hpp"
 

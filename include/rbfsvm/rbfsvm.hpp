@@ -3,11 +3,11 @@
 // The whole library but for MPI, which has its own header: rbfsvm/mpi.hpp.
 
 #include "concepts.hpp"
+#include "data/scaler.hpp"
 #include "errors.hpp"
 #include "features/approximation_error.hpp"
 #include "features/fourier.hpp"
 #include "features/nystroem.hpp"
-#include "features/scaler.hpp"
 #include "features/sizing.hpp"
 #include "features/taylor.hpp"
 #include "io/csv.hpp"
@@ -24,8 +24,8 @@
 #include "kernels/precomputed.hpp"
 #include "kernels/rbf.hpp"
 #include "kernels/sigmoid.hpp"
+#include "model/compress.hpp"
 #include "svm/classification.hpp"
-#include "svm/compress.hpp"
 #include "svm/one_class.hpp"
 #include "svm/regression.hpp"
 #include "svm/row_source.hpp"

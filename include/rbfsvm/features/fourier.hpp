@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../compute/random.hpp"
+#include "../base/random.hpp"
 #include "../kernels/gram.hpp"
 #include "../kernels/rbf.hpp"
 #include "waves.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "../compute/linear_algebra.hpp"
-#include "../compute/random.hpp"
+#include "../base/random.hpp"
 #include "../kernels/gram.hpp"
+#include "../tiles/linear_algebra.hpp"
 
 // Ways to choose Nystroem's landmarks.
 

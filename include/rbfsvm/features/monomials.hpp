@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../kernels/erased_map.hpp"
+#include "../matrix/erased_map.hpp"
 
 // Monomials are numbered by degree. Those of one degree are ordered by their last variable, then by its
 // power, then by the rest. So the monomials in the first i variables come first, and each monomial is an

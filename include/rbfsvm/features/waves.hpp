@@ -3,8 +3,8 @@
 #include <functional>
 #include <numbers>
 
-#include "../compute/panels.hpp"
-#include "../compute/vector_math.hpp"
+#include "../base/vector_math.hpp"
+#include "../tiles/panels.hpp"
 
 namespace rbfsvm::detail {
 

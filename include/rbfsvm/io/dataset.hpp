@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "../compute/samples.hpp"
+#include "../data/samples.hpp"
 #include "text.hpp"
 
 namespace rbfsvm {

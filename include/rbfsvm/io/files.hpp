@@ -12,7 +12,7 @@
 #include <unistd.h>
 #endif
 
-#include "../compute/memory.hpp"
+#include "../base/memory.hpp"
 #include "../errors.hpp"
 
 namespace rbfsvm {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../compute/tile.hpp"
+#include "../tiles/tile.hpp"
 #include "dataset.hpp"
 
 namespace rbfsvm {

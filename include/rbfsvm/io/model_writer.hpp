@@ -4,7 +4,7 @@
 #include "../features/taylor.hpp"
 #include "../kernels/precomputed.hpp"
 #include "../kernels/sigmoid.hpp"
-#include "../svm/model.hpp"
+#include "../model/model.hpp"
 #include "binary.hpp"
 
 // Writes the model format that docs/model-format.md defines.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../features/scaler.hpp"
+#include "../data/scaler.hpp"
 #include "libsvm_data.hpp"
 
 namespace rbfsvm {

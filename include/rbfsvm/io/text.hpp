@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "../compute/threads.hpp"
+#include "../base/threads.hpp"
 #include "files.hpp"
 
 // Lines, words and numbers, whatever the locale.

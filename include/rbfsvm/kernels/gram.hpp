@@ -1,7 +1,7 @@
 #pragma once
 
-#include "erased_map.hpp"
-#include "kernel_table.hpp"
+#include "../matrix/erased_map.hpp"
+#include "../matrix/kernel_table.hpp"
 #include "linear.hpp"
 
 namespace rbfsvm {

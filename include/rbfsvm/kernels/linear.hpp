@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dot_form.hpp"
+#include "../matrix/dot_form.hpp"
 
 namespace rbfsvm {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "listed_matrix.hpp"
+#include "../matrix/listed_matrix.hpp"
 
 namespace rbfsvm {
 

@@ -2,9 +2,9 @@
 
 #include <numbers>
 
-#include "../compute/column_summary.hpp"
-#include "../compute/vector_math.hpp"
-#include "dot_form.hpp"
+#include "../base/vector_math.hpp"
+#include "../data/column_summary.hpp"
+#include "../matrix/dot_form.hpp"
 
 namespace rbfsvm {
 

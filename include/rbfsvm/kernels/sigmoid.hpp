@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "../compute/vector_math.hpp"
-#include "dot_form.hpp"
+#include "../base/vector_math.hpp"
+#include "../matrix/dot_form.hpp"
 
 namespace rbfsvm {
 

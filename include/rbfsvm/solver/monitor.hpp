@@ -6,7 +6,7 @@
 #include <mutex>
 #include <stop_token>
 
-#include "../compute/page_pool.hpp"
+#include "../base/page_pool.hpp"
 
 namespace rbfsvm {
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "../compute/memory.hpp"
-#include "../compute/simd.hpp"
+#include "../base/memory.hpp"
+#include "../base/simd.hpp"
 
 // Every SVM type is this problem, in the signed coefficients b of the decision function:
 //

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "../compute/threads.hpp"
+#include "../base/threads.hpp"
+#include "../model/model_parts.hpp"
 #include "../solver/problem.hpp"
-#include "model_parts.hpp"
 #include "options.hpp"
 
 // What an SVM type tells the solvers, and what it makes of their answer.

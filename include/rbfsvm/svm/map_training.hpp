@@ -1,7 +1,7 @@
 #pragma once
 
-#include "../solver/newton.hpp"
-#include "recomputed_features.hpp"
+#include "../solver/linear/newton.hpp"
+#include "../solver/linear/recomputed_features.hpp"
 #include "training.hpp"
 
 // Training on a feature map: the choice of route, and where the features live.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../compute/random.hpp"
+#include "../base/random.hpp"
 #include "classification.hpp"
 #include "one_class.hpp"
 #include "regression.hpp"

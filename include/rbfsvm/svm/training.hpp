@@ -2,8 +2,8 @@
 
 #include "../kernels/gram.hpp"
 #include "../kernels/precomputed.hpp"
-#include "../solver/exact_solver.hpp"
-#include "model.hpp"
+#include "../model/model.hpp"
+#include "../solver/exact/exact_solver.hpp"
 #include "warm_start.hpp"
 
 // Solves the problems of any SVM type on any kernel, and assembles the model.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../compute/random.hpp"
+#include "../base/random.hpp"
 #include "../svm/classification.hpp"
 
 namespace rbfsvm::detail {

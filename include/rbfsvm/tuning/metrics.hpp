@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "../compute/input.hpp"
+#include "../data/input.hpp"
 
 namespace rbfsvm {
 

@@ -1,0 +1,147 @@
+#pragma once
+
+#include "column_summary.hpp"
+
+namespace rbfsvm {
+
+/// One column's map: (value - from) * factor + to.
+struct column_scale {
+  int column = 0;
+  double from = 0;
+  double factor = 1;
+  double to = 0;
+
+  [[nodiscard]] double operator()(double value) const { return (value - from) * factor + to; }
+};
+
+/// Rescales each column. A model can carry one, and then takes raw samples.
+///
+/// Sparse data stays sparse: fitted on sparse samples that are less than a quarter full, a scaler only
+/// multiplies the columns that are mostly zero, and does not shift them. The RBF kernel cannot tell.
+/// A column that is constant in training becomes 0.
+class scaler {
+ public:
+  /// `columns` ascend. Those below `dimension` that are not listed become 0, as do sparse columns past it.
+  scaler(Index dimension, std::vector<column_scale> columns)
+      : dimension_(dimension), columns_(std::move(columns)) {
+    int least = 0;
+    for (const column_scale& scale : columns_) {
+      least =
+          detail::require_range("a scaled column", scale.column, least, std::min(dimension, max_index) - 1) +
+          1;
+      detail::require_finite("a column's scale", scale(0) + scale(1));
+      numbers_.add(scale.column);
+      if (scale(0) != 0) shifted_.push_back(scale);
+    }
+  }
+
+  /// Mean 0 and variance 1.
+  template <sample_matrix X>
+  static scaler standard(const X& x) {
+    return standard(column_summary::of(x));
+  }
+
+  static scaler standard(const column_summary& x) {
+    return fitted(x, [](const detail::column_spread& spread) {
+      return column_scale{spread.column, spread.mean, 1 / std::sqrt(spread.variance), 0};
+    });
+  }
+
+  /// Each column's range becomes [lower, upper].
+  template <sample_matrix X>
+  static scaler min_max(const X& x, double lower = -1, double upper = 1) {
+    return min_max(column_summary::of(x), lower, upper);
+  }
+
+  static scaler min_max(const column_summary& x, double lower = -1, double upper = 1) {
+    detail::require_positive("upper - lower", upper - lower);
+    return fitted(x, [&](const detail::column_spread& spread) {
+      return column_scale{spread.column, spread.least, (upper - lower) / (spread.most - spread.least), lower};
+    });
+  }
+
+  [[nodiscard]] Index dimension() const { return dimension_; }
+  [[nodiscard]] const std::vector<column_scale>& columns() const { return columns_; }
+
+  /// The scaled samples, row-major, and dense or sparse like x.
+  template <sample_matrix X>
+  [[nodiscard]] detail::matrix_like<X> transform(const X& x) const {
+    const auto data = detail::checked_samples(x);
+    detail::check_width(data.is_sparse(), data.cols(), dimension_);
+    return detail::to_matrix<detail::matrix_like<X>>(apply(data));
+  }
+
+  template <class T>
+  [[nodiscard]] samples<T> apply(const samples<T>& x) const {
+    if (!x.is_sparse()) {
+      auto dense = detail::large_matrix<dense_matrix<T>>(x.rows(), x.cols());
+      for (Index i = 0; i < x.rows(); ++i) write(x.row(i), dense.data() + i * x.cols(), nullptr);
+      return samples<T>(std::move(dense));
+    }
+    detail::sparse_builder<T> sparse;
+    sparse.reserve(static_cast<std::size_t>(x.stored()));
+    for (Index i = 0; i < x.rows(); ++i) {
+      detail::scratch memory;
+      const auto row = apply(x.row(i), memory);
+      for (Index k = 0; k < row.size; ++k) sparse.add(row.columns[k], row.values[k]);
+      sparse.end_row();
+    }
+    return sparse.finish(dimension_);
+  }
+
+  template <class T>
+  detail::row_view<T> apply(const detail::row_view<T>& row, detail::scratch& memory) const {
+    const Index room = row.size + (row.sparse ? shifted_.size() : 0);
+    return write(row, memory.get<T>(room), memory.get<int>(row.sparse ? room : 0));
+  }
+
+ private:
+  template <class Rule>
+  static scaler fitted(const column_summary& x, const Rule& rule) {
+    if (x.rows == 0) detail::fail({"x has no rows to fit a scaler to"});
+    Index nonzeros = 0;
+    for (const auto& spread : x.spreads) nonzeros += spread.nonzeros;
+    const bool keep_zeros = x.sparse && 4 * nonzeros / x.rows < x.cols;
+    std::vector<column_scale> columns;
+    for (const auto& spread : x.spreads) {
+      if (spread.variance == 0) continue;
+      columns.push_back(rule(spread));
+      if (keep_zeros && 2 * spread.nonzeros < x.rows) columns.back().from = columns.back().to = 0;
+    }
+    return {x.cols, std::move(columns)};
+  }
+
+  template <class T>
+  detail::row_view<T> write(const detail::row_view<T>& row, T* values, int* columns) const {
+    Index size = 0;
+    const auto add = [&](const column_scale& scale, T value) {
+      const auto scaled = static_cast<T>(scale(static_cast<double>(value)));
+      if (!std::isfinite(scaled))
+        detail::fail({"the value ", value, " in column ", scale.column, " overflows when it is scaled"});
+      if (row.sparse) columns[size] = scale.column;
+      values[row.sparse ? size++ : scale.column] = scaled;
+    };
+    if (!row.sparse) {
+      std::fill_n(values, row.size, T{0});
+      for (const column_scale& scale : columns_) add(scale, row.values[scale.column]);
+      return {values, nullptr, row.size, false};
+    }
+    Index next = 0;
+    for (Index k = 0; k < row.size; ++k) {
+      for (; next < shifted_.size() && shifted_[next].column <= row.columns[k]; ++next) {
+        if (shifted_[next].column < row.columns[k]) add(shifted_[next], 0);
+      }
+      const int number = numbers_.find(row.columns[k]);
+      if (number >= 0) add(columns_[static_cast<std::size_t>(number)], row.values[k]);
+    }
+    for (; next < shifted_.size(); ++next) add(shifted_[next], 0);
+    return {values, columns, size, true};
+  }
+
+  Index dimension_;
+  std::vector<column_scale> columns_;
+  detail::list<column_scale> shifted_;  ///< those in which 0 does not stay 0
+  detail::column_numbers numbers_;
+};
+
+}  // namespace rbfsvm

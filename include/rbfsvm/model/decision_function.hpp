@@ -1,0 +1,89 @@
+#pragma once
+
+#include "../matrix/erased_map.hpp"
+#include "../solver/linear/feature_rows.hpp"
+
+namespace rbfsvm::detail {
+
+/// Receives the scores of `count` rows from `first` on: scores[output][row - first]. Several threads may call
+/// it at once, for different rows.
+using score_sink = function_ref<void(Index first, Index count, strided<double> scores)>;
+
+/// A model's scores before the bias, one for each output. An output is a pair of classes, or the only one.
+template <class Scalar>
+class decision_function {
+ public:
+  virtual ~decision_function() = default;
+
+  virtual void score(const samples<Scalar>& x, int threads, score_sink use) const = 0;
+  /// Adds the scores of one sample to `out`.
+  virtual void score(const row_view<Scalar>& sample, scratch& memory, double* out) const = 0;
+  /// The size of the numbers that define it.
+  [[nodiscard]] virtual Index bytes() const = 0;
+};
+
+template <class Scalar>
+using function_pointer = std::shared_ptr<const decision_function<Scalar>>;
+
+/// features(x) * weights
+template <class Scalar>
+class weighted_features final : public decision_function<Scalar> {
+ public:
+  /// `weights` has a row for each feature and a column for each output.
+  weighted_features(map_pointer<Scalar> map, dense_matrix<double> weights, Index dimension)
+      : map_(std::move(map)), weights_(std::move(weights)), dimension_(dimension) {
+    if (weights_.cols() == 1 || weights_.rows() > 65536) return;
+    lines_ = padded_matrix<double>(weights_.rows(), weights_.cols());
+    for (Index i = 0; i < weights_.rows(); ++i) std::copy_n(&weights_(i, 0), weights_.cols(), lines_[i]);
+  }
+
+  [[nodiscard]] const map_pointer<Scalar>& map() const { return map_; }
+  [[nodiscard]] const dense_matrix<double>& weights() const { return weights_; }
+  [[nodiscard]] Index bytes() const override {
+    return weights_.size() * Index{sizeof(double)} + map_->bytes();
+  }
+
+  void score(const samples<Scalar>& x, int threads, score_sink use) const override {
+    const Index outputs = weights_.cols();
+    parallel_blocks(x.rows(), weights_.rows() > 65536 ? 8 : 96, threads, [&](Index first, Index count) {
+      list<double> scores(count * outputs);
+      add_scores(x.middle_rows(first, count), {scores.data(), outputs});
+      const buffer<double> by_output(count * outputs);
+      transpose<double>({scores.data(), outputs}, count, outputs, {by_output.data(), count});
+      use(first, count, {by_output.data(), count});
+    });
+  }
+
+  void score(const row_view<Scalar>& sample, scratch& /*memory*/, double* out) const override {
+    std::array<int, 2> starts{};
+    add_scores(as_samples(sample, dimension_, starts), {out, 0});
+  }
+
+ private:
+  void add_scores(const samples<Scalar>& x, strided<double> out) const {
+    const Index outputs = weights_.cols();
+    if (outputs == 1 && map_->multiply(x, weights_.data(), out.data)) return;
+    const samples<Scalar> z = map_->transform(x, 1);
+    if (lines_.rows() > 0 && !z.is_sparse()) {
+      const list<double> values(z.row(0).values, z.row(0).values + z.stored());
+      return add_product<double>(out, values.data(), lines_.view(),
+                                 {.rows = z.rows(), .cols = outputs, .depth = z.cols(), .down = z.cols()}, 1);
+    }
+    for (Index i = 0; i < z.rows(); ++i) {
+      const auto row = z.row(i);
+      if (outputs == 1) {
+        *out[i] += row_product(row, weights_.data());
+        continue;
+      }
+      for (Index k = 0; k < row.size; ++k)
+        add_scaled(out[i], static_cast<double>(row.values[k]), &weights_(row.column(k), 0), outputs);
+    }
+  }
+
+  map_pointer<Scalar> map_;
+  dense_matrix<double> weights_;
+  padded_matrix<double> lines_;
+  Index dimension_;
+};
+
+}  // namespace rbfsvm::detail

@@ -1,0 +1,105 @@
+#pragma once
+
+#include "../matrix/dot_matrix.hpp"
+#include "../matrix/functor_matrix.hpp"
+#include "coefficient_blocks.hpp"
+
+// The ways to compute the scores of a kernel expansion.
+
+namespace rbfsvm::detail {
+
+/// The sum over support vectors i of coefficients(i, output) * k(support vector i, x).
+template <class Scalar>
+struct expansion_terms {
+  kernel_pointer<Scalar> kernel;
+  samples<Scalar> support;
+  samples<double> coefficients;  ///< sparse; with one output, every row stores one
+};
+
+template <class Scalar>
+class expansion_scorer {
+ public:
+  virtual ~expansion_scorer() = default;
+
+  /// Blocks of samples should be multiples of this.
+  [[nodiscard]] virtual Index strip() const = 0;
+  /// Adds the scores of x to sums[output][row]. Rows of `sums` are whole panels.
+  virtual void add(const samples<Scalar>& x, strided<double> sums) const = 0;
+  virtual void add(const row_view<Scalar>& sample, scratch& memory, double* sums) const = 0;
+};
+
+/// By the tile loop, in the precision T.
+template <class T, class Scalar>
+class tile_scorer final : public expansion_scorer<Scalar> {
+ public:
+  tile_scorer(const expansion_terms<Scalar>& terms, double accuracy)
+      : reference_(std::make_shared<reference_points<T, Scalar>>(terms.kernel, terms.support, accuracy, 1)),
+        coefficients_(terms.coefficients, strip()),
+        packed_(reference_->layout(), reference_->points(), coefficients_.order(), 1) {}
+
+  [[nodiscard]] double rounding() const { return reference_->rounding(0); }
+  [[nodiscard]] Index strip() const override { return strip_of(reference_->layout()); }
+
+  [[gnu::noinline]] void add(const samples<Scalar>& x, strided<double> sums) const override {
+    coefficients_.add(*dot_matrix<T, Scalar>(reference_, &x, 1).columns(indices(x.rows()), 1), sums);
+  }
+
+  /// Here the sample is the tile's row, and the support vectors are its columns.
+  void add(const row_view<Scalar>& sample, scratch& memory, double* sums) const override {
+    const auto& reference = *reference_;
+    tile_rows<T> row;
+    row.add(reference.layout().template make<T>(sample, memory));
+    if (!reference.radial() && !(2 * static_cast<double>(row.half_norm[0]) < norm_limit<T>))
+      fail_on_overflow();
+    constexpr Index width = 24 * panel_width;  // whole strips, and whole blocks of coefficients
+    alignas(64) T values[width];
+    for (Index first = 0; first < packed_.size(); first += width) {
+      const Index count = std::min(width, packed_.size() - first);
+      packed_.multiply(row, first, count, {values, width});
+      reference.finish({{values, width}, {row.half_norm, 1}, {packed_.half_norms() + first, count}},
+                       [&](Index, Index j) { return exact(coefficients_.order()[first + j], sample); });
+      coefficients_.add({values, count}, first, sums);
+    }
+  }
+
+ private:
+  [[nodiscard]] double exact(int i, const row_view<Scalar>& sample) const {
+    const Index cols = reference_->source().cols();
+    std::array<int, 2> starts{};
+    return reference_->exact(i, reference_->kernel().adapt(as_samples(sample, cols, starts), cols), 0);
+  }
+
+  reference_pointer<T, Scalar> reference_;
+  coefficient_blocks<T> coefficients_;
+  panels<T> packed_;
+};
+
+/// By a call of the functor for each pair.
+template <class Scalar>
+class functor_scorer final : public expansion_scorer<Scalar> {
+ public:
+  /// `terms` must outlive it.
+  explicit functor_scorer(const expansion_terms<Scalar>& terms)
+      : terms_(terms), coefficients_(terms.coefficients, panel_width) {}
+
+  [[nodiscard]] Index strip() const override { return panel_width; }
+
+  [[gnu::noinline]] void add(const samples<Scalar>& x, strided<double> sums) const override {
+    coefficients_.add(*functor_matrix<Scalar>(terms_.kernel, terms_.support, x).columns(indices(x.rows()), 1),
+                      sums);
+  }
+
+  void add(const row_view<Scalar>& sample, scratch& /*memory*/, double* sums) const override {
+    const Index outputs = terms_.coefficients.cols();
+    list<double> lines(outputs * panel_width);
+    std::array<int, 2> starts{};
+    add(as_samples(sample, terms_.support.cols(), starts), {lines.data(), panel_width});
+    for (Index k = 0; k < outputs; ++k) sums[k] += lines[k * panel_width];
+  }
+
+ private:
+  const expansion_terms<Scalar>& terms_;
+  coefficient_blocks<double> coefficients_;
+};
+
+}  // namespace rbfsvm::detail

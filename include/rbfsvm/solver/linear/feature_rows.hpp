@@ -1,0 +1,118 @@
+#pragma once
+
+#include "../../tiles/linear_algebra.hpp"
+
+namespace rbfsvm::detail {
+
+/// z.w
+template <class Scalar>
+double row_product(const row_view<Scalar>& z, const double* w) {
+  if (!z.sparse) return inner_product(z.values, w, z.size);
+  double sums[4] = {};
+  Index k = 0;
+  for (; k + 4 <= z.size; k += 4) {
+#pragma GCC unroll 4
+    for (Index j = 0; j < 4; ++j) sums[j] += static_cast<double>(z.values[k + j]) * w[z.columns[k + j]];
+  }
+  for (; k < z.size; ++k) sums[0] += static_cast<double>(z.values[k]) * w[z.columns[k]];
+  return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/// sum += weight * z
+template <class Scalar>
+void add_row(double* sum, double weight, const row_view<Scalar>& z) {
+  if (!z.sparse) return add_scaled(sum, weight, z.values, z.size);
+  for (Index k = 0; k < z.size; ++k) sum[z.columns[k]] += weight * static_cast<double>(z.values[k]);
+}
+
+/// out[k] = rows[k] . w
+template <class Scalar>
+void multiply_rows(slice<row_view<Scalar>> rows, const double* w, double* out, int threads) {
+  const double work = rows.empty() ? 0 : 8 * static_cast<double>(rows.size() * rows[0].size);
+  parallel_blocks(rows.size(), 128, threads_for(work, threads), [&](Index first, Index count) {
+    for (Index k = first; k < first + count; ++k) out[k] = row_product(rows[k], w);
+  });
+}
+
+/// sum += the sum over k of weights[k] * rows[k], for rows of `features` columns.
+template <class Scalar>
+void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const double* weights, int threads) {
+  Index stored = 0;
+  for (const auto& row : rows) stored += row.size;
+  // Blocks have their own sums where they are long enough to pay for them, and join in a fixed order.
+  const Index blocks = std::clamp<Index>(stored / std::max<Index>(32 * features, 50'000), 1, 16);
+  const Index size = std::max<Index>(divide_up(rows.size(), blocks), 1);
+  list<double> partial((blocks - 1) * features);
+  parallel_blocks(rows.size(), size, threads, [&](Index first, Index count) {
+    double* target = first == 0 ? sum : &partial[(first / size - 1) * features];
+    for (Index k = first; k < first + count; ++k) {
+      if (weights[k] != 0) add_row(target, weights[k], rows[k]);
+    }
+  });
+  for (Index block = 1; block < blocks; ++block)
+    add_scaled(sum, 1.0, &partial[(block - 1) * features], features);
+}
+
+/// The features of the training samples, whether they are stored or computed again.
+/// A list of rows may be in any order, and may repeat a row.
+template <class Scalar>
+class feature_rows {
+ public:
+  /// Receives the features of some rows, and their places in the list.
+  using visitor = function_ref<void(slice<int> places, slice<row_view<Scalar>> features)>;
+
+  virtual ~feature_rows() = default;
+
+  [[nodiscard]] virtual Index features() const = 0;
+  /// How many rows can be visited again and again at little cost.
+  [[nodiscard]] virtual Index capacity() const = 0;
+  /// Says which rows those should be.
+  virtual void prefer(slice<int> /*rows*/) {}
+
+  virtual void visit(slice<int> rows, int threads, visitor use) = 0;
+
+  /// out[k] = (row rows[k]) . w
+  virtual void multiply(slice<int> rows, const double* w, double* out, int threads) {
+    visit(rows, threads, [&](slice<int> places, slice<row_view<Scalar>> z) {
+      list<double> scores(z.size());
+      multiply_rows(z, w, scores.data(), threads);
+      for (Index k = 0; k < z.size(); ++k) out[places[k]] = scores[k];
+    });
+  }
+
+  /// sum += the sum over k of weights[k] * (row rows[k]). Unless asked `exactly`, it may round differently
+  /// from the features themselves.
+  virtual void add_to(double* sum, slice<int> rows, slice<double> weights, bool /*exactly*/, int threads) {
+    visit(rows, threads, [&](slice<int> places, slice<row_view<Scalar>> z) {
+      add_rows(sum, features(), z, gather(weights, places).data(), threads);
+    });
+  }
+
+ protected:
+  /// The rows that a visitor gets at a time.
+  static constexpr Index visit_size = 4096;
+};
+
+template <class Scalar>
+class stored_features final : public feature_rows<Scalar> {
+ public:
+  explicit stored_features(samples<Scalar> z) : z_(std::move(z)) {}
+
+  [[nodiscard]] Index features() const override { return z_.cols(); }
+  [[nodiscard]] Index capacity() const override { return max_index; }
+
+  void visit(slice<int> rows, int /*threads*/, typename feature_rows<Scalar>::visitor use) override {
+    for (Index first = 0; first < rows.size(); first += this->visit_size) {
+      list<int> places(std::min(this->visit_size, rows.size() - first));
+      std::iota(places.begin(), places.end(), static_cast<int>(first));
+      list<row_view<Scalar>> views(places.size());
+      for (Index k = 0; k < places.size(); ++k) views[k] = z_.row(rows[first + k]);
+      use(places, views);
+    }
+  }
+
+ private:
+  samples<Scalar> z_;
+};
+
+}  // namespace rbfsvm::detail

@@ -1,0 +1,190 @@
+#pragma once
+
+#include "../../model/weights.hpp"
+
+// Features that do not fit in memory.
+
+namespace rbfsvm::detail {
+
+/// Samples that can be read as often as needed.
+template <class Scalar>
+class sample_stream {
+ public:
+  virtual ~sample_stream() = default;
+
+  [[nodiscard]] virtual Index rows() const = 0;
+  [[nodiscard]] virtual Index cols() const = 0;
+  /// A few rows, from which the size of the features is estimated.
+  [[nodiscard]] virtual samples<Scalar> first_rows() const = 0;
+  /// Passes on the chosen rows, which ascend and may repeat, in order and at most `block` at a time.
+  virtual void read(slice<int> chosen, Index block, function_ref<void(const samples<Scalar>&)> use) const = 0;
+};
+
+template <class Scalar>
+class samples_in_memory final : public sample_stream<Scalar> {
+ public:
+  explicit samples_in_memory(samples<Scalar> x) : x_(std::move(x)) {}
+
+  [[nodiscard]] Index rows() const override { return x_.rows(); }
+  [[nodiscard]] Index cols() const override { return x_.cols(); }
+  [[nodiscard]] const samples<Scalar>& all() const { return x_; }
+
+  [[nodiscard]] samples<Scalar> first_rows() const override { return x_.select(spread_over(rows(), 16)); }
+
+  void read(slice<int> chosen, Index block, function_ref<void(const samples<Scalar>&)> use) const override {
+    for (Index first = 0; first < chosen.size(); first += block) use(x_.select(chosen.part(first, block)));
+  }
+
+ private:
+  samples<Scalar> x_;
+};
+
+/// Keeps the features of the preferred rows, within its memory, and computes the others in blocks. A map on
+/// landmarks multiplies those others through its kernel, which is far cheaper than making their features.
+template <class Scalar>
+class recomputed_features final : public feature_rows<Scalar> {
+  using visitor = typename feature_rows<Scalar>::visitor;
+
+ public:
+  recomputed_features(map_pointer<Scalar> map, const sample_stream<Scalar>& x, double row_bytes,
+                      double memory_bytes)
+      : map_(std::move(map)),
+        x_(x),
+        slots_(x.rows(), unwanted),
+        block_(static_cast<Index>(std::clamp(memory_bytes / 16 / row_bytes, 64.0, 4096.0))),
+        room_bytes_(std::max(memory_bytes - static_cast<double>(block_) * row_bytes, 0.0)),
+        capacity_(static_cast<Index>(std::min(room_bytes_ / (row_bytes + overhead_bytes), 2e9))) {}
+
+  [[nodiscard]] Index features() const override { return map_->features(); }
+  [[nodiscard]] Index capacity() const override { return capacity_; }
+
+  void prefer(slice<int> rows) override {
+    list<int> slots(slots_.size(), unwanted);
+    list<kept_row> kept;
+    kept_bytes_ = 0;
+    for (const int i : rows.part(0, capacity_)) {
+      if (slots[i] != unwanted) continue;
+      slots[i] = slots_[i] >= 0 ? static_cast<int>(kept.size()) : wanted;
+      if (slots_[i] >= 0) kept_bytes_ += kept.push_back(std::move(kept_[slots_[i]])).bytes();
+    }
+    slots_ = std::move(slots);
+    kept_ = std::move(kept);
+  }
+
+  void visit(slice<int> rows, int threads, visitor use) override {
+    list<int> missing;
+    list<int> places;
+    list<row_view<Scalar>> views;
+    for (int k = 0; k < rows.size(); ++k) {
+      const int slot = slots_[rows[k]];
+      (slot >= 0 ? places : missing).push_back(k);
+      if (slot >= 0) views.push_back(kept_[slot].view());
+      if (places.size() < this->visit_size && k + 1 < rows.size()) continue;
+      use(places, views);
+      places.clear();
+      views.clear();
+    }
+    read(rows, missing, block_, [&](slice<int> part, const samples<Scalar>& x) {
+      const samples<Scalar> z = map_->transform(x, threads);
+      views.resize(z.rows());
+      for (Index k = 0; k < z.rows(); ++k) keep_if_wanted(rows[part[k]], views[k] = z.row(k));
+      use(part, views);
+    });
+  }
+
+  void multiply(slice<int> rows, const double* w, double* out, int threads) override {
+    if (!landmarks_) return feature_rows<Scalar>::multiply(rows, w, out, threads);
+    auto [near, far] = split(rows);
+    list<double> scores(near.size());
+    feature_rows<Scalar>::multiply(gather(rows, near), w, scores.data(), threads);
+    for (Index k = 0; k < near.size(); ++k) out[near[k]] = scores[k];
+    if (far.empty()) return;
+    const auto function =
+        function_of_weights<Scalar>(map_, dense_view<double>(w, features(), 1), x_.cols(), 0);
+    read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
+      function->score(x, threads, [&](Index first, Index count, strided<double> sums) {
+        for (Index j = 0; j < count; ++j) out[part[first + j]] = sums[0][j];
+      });
+    });
+  }
+
+  void add_to(double* sum, slice<int> rows, slice<double> weights, bool exactly, int threads) override {
+    if (!landmarks_ || exactly) return feature_rows<Scalar>::add_to(sum, rows, weights, exactly, threads);
+    auto [near, far] = split(rows);
+    feature_rows<Scalar>::add_to(sum, gather(rows, near), gather(weights, near), exactly, threads);
+    if (far.empty()) return;
+    list<double> totals(features());
+    read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
+      const auto matrix = matrix_in_double(landmarks_->kernel, x, &landmarks_->landmarks, threads);
+      accumulate(*matrix->columns(indices(features()), threads), indices(x.rows()), gather(weights, part),
+                 totals.data(), threads);
+    });
+    for (Index i = 0; i < features(); ++i)
+      sum[i] += inner_product(landmarks_->whitening[i], totals.data(), i + 1);
+  }
+
+ private:
+  static constexpr int unwanted = -2;
+  static constexpr int wanted = -1;
+  static constexpr double overhead_bytes = 96;
+  static constexpr Index shortcut_block = 8192;
+
+  struct kept_row {
+    list<Scalar> values;
+    list<int> columns;
+    bool sparse;
+
+    [[nodiscard]] row_view<Scalar> view() const {
+      return {values.data(), columns.data(), values.size(), sparse};
+    }
+    [[nodiscard]] double bytes() const {
+      return static_cast<double>(values.size() * Index{sizeof(Scalar)} +
+                                 columns.size() * Index{sizeof(int)}) +
+             overhead_bytes;
+    }
+  };
+
+  /// The places of the rows that are kept, and of the others.
+  [[nodiscard]] std::pair<list<int>, list<int>> split(slice<int> rows) const {
+    std::pair<list<int>, list<int>> places;
+    for (int k = 0; k < rows.size(); ++k) (slots_[rows[k]] < 0 ? places.second : places.first).push_back(k);
+    return places;
+  }
+
+  void keep_if_wanted(int row, const row_view<Scalar>& z) {
+    if (slots_[row] != wanted || kept_bytes_ > room_bytes_) return;
+    slots_[row] = static_cast<int>(kept_.size());
+    kept_.push_back(
+        {{z.values, z.values + z.size}, {z.columns, z.columns + (z.sparse ? z.size : 0)}, z.sparse});
+    kept_bytes_ += kept_.back().bytes();
+  }
+
+  /// Reads the samples rows[places[0]], rows[places[1]], ... in one pass, in the order in which they are
+  /// stored.
+  void read(slice<int> rows, list<int>& places, Index block,
+            function_ref<void(slice<int>, const samples<Scalar>&)> use) const {
+    if (places.empty()) return;
+    const auto earlier = [&](int a, int b) { return rows[a] < rows[b]; };
+    // Variables come in a run for each sign, so one merge usually sorts them.
+    const auto middle = std::is_sorted_until(places.begin(), places.end(), earlier);
+    if (!std::is_sorted(middle, places.end(), earlier)) std::stable_sort(middle, places.end(), earlier);
+    std::inplace_merge(places.begin(), middle, places.end(), earlier);
+    Index done = 0;
+    x_.read(gather(rows, places), block, [&](const samples<Scalar>& x) {
+      use(slice<int>(places).part(done, x.rows()), x);
+      done += x.rows();
+    });
+  }
+
+  map_pointer<Scalar> map_;
+  std::optional<landmark_form<Scalar>> landmarks_ = map_->landmarks();
+  const sample_stream<Scalar>& x_;
+  list<int> slots_;  ///< for each row, its place in `kept_`, or whether it is wanted there
+  list<kept_row> kept_;
+  Index block_;
+  double room_bytes_;
+  Index capacity_;
+  double kept_bytes_ = 0;
+};
+
+}  // namespace rbfsvm::detail

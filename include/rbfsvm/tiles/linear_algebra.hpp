@@ -1,0 +1,162 @@
+#pragma once
+
+#include "../matrix/kernel_matrix.hpp"
+
+// The few large matrix operations that are hot, on the tile loop. Eigen's own run at the consumer's
+// instruction set, a quarter of the speed under plain -O2, and their bits vary with the thread count.
+
+namespace rbfsvm::detail {
+
+/// A matrix of zeros whose rows can serve as the lines of panels.
+template <class T>
+class padded_matrix {
+ public:
+  padded_matrix() = default;
+  /// An odd number of panels in a row spreads a column over the cache's sets.
+  padded_matrix(Index rows, Index cols)
+      : rows_(rows),
+        cols_(cols),
+        stride_((divide_up(cols, panel_width) | 1) * panel_width),
+        values_(rows * stride_) {
+    clear();
+  }
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] Index stored() const { return rows_ * stride_; }
+  [[nodiscard]] strided<T> view() const { return {values_.data(), stride_}; }
+  T* operator[](Index row) const { return values_.data() + row * stride_; }
+  void clear() { std::fill_n(values_.data(), stored(), T{0}); }
+
+ private:
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Index stride_ = 0;
+  buffer<T> values_;
+};
+
+/// The shape of c += factor * a * b. Element (i, k) of a is at i * down + k * across.
+struct product_shape {
+  Index rows = 0;
+  Index cols = 0;
+  Index depth = 0;
+  Index down = 0;
+  Index across = 1;
+  double factor = 1;
+  bool upper = false;  ///< only the panels that touch the upper triangle of c are wanted
+};
+
+/// c += factor * a * b. The rows of b are readable up to whole panels.
+template <class T>
+void add_product(strided<double> c, const T* a, strided<const T> b, const product_shape& shape, int threads) {
+  const Index chunk = std::clamp<Index>(max_index / std::max<Index>(shape.across, 1), 1, 256);
+  list<int> offsets(std::min(shape.depth, chunk));
+  for (Index k = 0; k < offsets.size(); ++k) offsets[k] = static_cast<int>(k * shape.across);
+  const Index panels = divide_up(shape.cols, panel_width);
+  const auto work = static_cast<double>(shape.rows * shape.cols * shape.depth);
+  parallel_for(panels, threads_for(work / 4, threads), [&](Index task) {
+    const Index left = (panels - 1 - task) * panel_width;  // the tallest first
+    const Index width = std::min(panel_width, shape.cols - left);
+    const Index bottom = shape.upper ? left + width : shape.rows;
+    alignas(64) T tile[tile_height * panel_width];
+    const T* rows[tile_height];
+    for (Index k = 0; k < shape.depth; k += chunk) {
+      const panel_view<T> panel{b.from(k, left), slice<int>(offsets).part(0, shape.depth - k)};
+      for (Index top = 0; top < bottom; top += tile_height) {
+        const Index count = std::min(tile_height, bottom - top);
+        for (Index r = 0; r < count; ++r) rows[r] = a + (top + r) * shape.down + k * shape.across;
+        dense_tile<T>({rows, count}, panel, {tile, panel_width});
+        vectorised([&]<int Bytes>() RBFSVM_INLINE {
+          for (Index r = 0; r < count; ++r)
+            add_scaled<Bytes>(c[top + r] + left, shape.factor, tile + r * panel_width, width);
+        });
+      }
+    }
+  });
+}
+
+/// The upper triangle of c += factor * b' b, for b of `rows` by `cols`.
+template <class T>
+void add_gram(strided<double> c, double factor, strided<const T> b, Index rows, Index cols, int threads) {
+  add_product<T>(c, b.data, b,
+                 {.rows = cols,
+                  .cols = cols,
+                  .depth = rows,
+                  .down = 1,
+                  .across = b.stride,
+                  .factor = factor,
+                  .upper = true},
+                 threads);
+}
+
+/// row -= the sum over k below `count` of weight(k) * lines[k], in the columns from the panel of `first` on.
+template <class Weight>
+void subtract_lines(double* row, strided<const double> lines, Index count, Index first, Index cols,
+                    const Weight& weight) {
+  double weights[panel_width];
+  for (Index k = 0; k < count; ++k) weights[k] = weight(k);
+  const double* factors = weights;
+  for (Index left = first / panel_width * panel_width; left < cols; left += panel_width) {
+    alignas(64) double sum[panel_width];
+    dense_tile<double>({&factors, 1}, {lines.from(0, left), tile_lines(count)}, {sum, 0});
+    add_scaled(row + left, -1.0, sum, panel_width);
+  }
+}
+
+/// Overwrites the upper triangle of a with R, where R'R = a. False if a is not positive definite.
+inline bool cholesky(padded_matrix<double>& a, int threads) {
+  const Index n = a.cols();
+  for (Index top = 0; top < n; top += panel_width) {
+    const Index bottom = std::min(top + panel_width, n);
+    for (Index i = top; i < bottom; ++i) {
+      subtract_lines(a[i], a.view().from(top, 0), i - top, i, n, [&](Index k) { return a[top + k][i]; });
+      if (!(a[i][i] > 0)) return false;
+      scale_by(a[i] + i, 1 / std::sqrt(a[i][i]), n - i);
+      std::fill(a[i] + top, a[i] + i, 0.0);
+    }
+    if (bottom < n)
+      add_gram<double>(a.view().from(bottom, bottom), -1, a.view().from(top, bottom), panel_width, n - bottom,
+                       threads);
+  }
+  return true;
+}
+
+/// x = inverse(R'R) x
+inline void cholesky_solve(const padded_matrix<double>& r, double* x) {
+  const Index n = r.cols();
+  for (Index i = 0; i < n; ++i) {
+    x[i] /= r[i][i];
+    add_scaled(x + i + 1, -x[i], r[i] + i + 1, n - i - 1);
+  }
+  for (Index i = n - 1; i >= 0; --i)
+    x[i] = (x[i] - inner_product(r[i] + i + 1, x + i + 1, n - i - 1)) / r[i][i];
+}
+
+/// The inverse of an upper triangular matrix.
+inline padded_matrix<double> triangular_inverse(const padded_matrix<double>& r, int threads) {
+  const Index n = r.cols();
+  padded_matrix<double> inverse(n, n);
+  for (Index bottom = n; bottom > 0;) {
+    const Index top = (bottom - 1) / panel_width * panel_width;
+    if (bottom < n) {
+      add_product<double>(inverse.view().from(top, bottom), r[top] + bottom,
+                          inverse.view().from(bottom, bottom),
+                          {.rows = bottom - top,
+                           .cols = n - bottom,
+                           .depth = n - bottom,
+                           .down = r.view().stride,
+                           .factor = -1},
+                          threads);
+    }
+    for (Index i = bottom - 1; i >= top; --i) {
+      inverse[i][i] = 1;
+      subtract_lines(inverse[i], inverse.view().from(i + 1, 0), bottom - i - 1, i, n,
+                     [&](Index k) { return r[i][i + 1 + k]; });
+      scale_by(inverse[i] + i, 1 / r[i][i], n - i);
+    }
+    bottom = top;
+  }
+  return inverse;
+}
+
+}  // namespace rbfsvm::detail

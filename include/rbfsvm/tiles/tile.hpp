@@ -1,0 +1,195 @@
+#pragma once
+
+#include "../base/memory.hpp"
+#include "../base/simd.hpp"
+
+// The tile loop. A panel holds 64 points side by side, one coordinate after another. A tile is the dot
+// products of some rows with a panel. It stays in the first-level cache while it is turned into kernel
+// values and summed.
+
+namespace rbfsvm::detail {
+
+inline constexpr Index panel_width = 64;
+
+template <class T>
+struct entry {
+  int key;
+  T value;
+};
+
+/// `Rows` by `Vectors` sums that live in registers.
+template <class T, int Bytes, int Rows, int Vectors>
+class accumulators {
+  using V = typename simd<T, Bytes>::vector;
+  static constexpr Index lanes = simd<T, Bytes>::lanes;
+
+ public:
+  static constexpr Index width = Vectors * lanes;
+
+  RBFSVM_INLINE accumulators() {
+#pragma GCC unroll 32
+    for (int i = 0; i < Rows * Vectors; ++i) sums_[i] = V{};
+  }
+
+  /// sums[r][j] += factor(r) * line[j]
+  template <class Factor>
+  RBFSVM_INLINE void add(const T* line, const Factor& factor) {
+    V parts[Vectors];
+#pragma GCC unroll 8
+    for (int v = 0; v < Vectors; ++v) load(parts[v], line + v * lanes);
+#pragma GCC unroll 8
+    for (int r = 0; r < Rows; ++r) {
+      const T scale = factor(r);
+#pragma GCC unroll 8
+      for (int v = 0; v < Vectors; ++v) sums_[r * Vectors + v] += scale * parts[v];
+    }
+  }
+
+  RBFSVM_INLINE void add(const accumulators& other) {
+#pragma GCC unroll 32
+    for (int i = 0; i < Rows * Vectors; ++i) sums_[i] += other.sums_[i];
+  }
+
+  RBFSVM_INLINE void write(strided<T> out) const {
+#pragma GCC unroll 32
+    for (int i = 0; i < Rows * Vectors; ++i) store(out[i / Vectors] + i % Vectors * lanes, sums_[i]);
+  }
+
+ private:
+  V sums_[Rows * Vectors];
+};
+
+/// The sums for one row: a whole panel, or the eight vectors that hide the latency of a multiply-add.
+template <class T, int Bytes>
+using row_accumulators = accumulators<T, Bytes, 1, std::min<int>(8, panel_width * sizeof(T) / Bytes)>;
+
+/// The coordinates that a panel stores: line k of the panel pairs with element offsets[k] of a row.
+template <class T>
+struct panel_view {
+  strided<const T> lines;
+  slice<int> offsets;
+};
+
+template <int Rows, class Sums, class T>
+RBFSVM_INLINE inline void multiply_block(const T* const* rows, const panel_view<T>& panel, strided<T> out) {
+  for (Index column = 0; column < panel_width; column += Sums::width) {
+    Sums sums;
+    const T* line = panel.lines.data + column;
+    for (const int offset : panel.offsets) {
+      sums.add(line, [&](int r) RBFSVM_INLINE { return rows[r][offset]; });
+      line += panel.lines.stride;
+    }
+    sums.write(out.from(0, column));
+  }
+}
+
+/// out[r][j] = sum over k of rows[r][offsets[k]] * lines[k][j], for the 64 columns j of a panel.
+/// Each sum runs over k in order, so its bits do not depend on its place in the tile.
+template <class T>
+void dense_tile(slice<const T*> rows, panel_view<T> panel, strided<T> out) {
+  vectorised([=]<int Bytes>() RBFSVM_INLINE {
+    // Six rows of sums, one line of the panel and a broadcast fill 32 registers at 64 bytes, and 16 below.
+    constexpr int height = 6;
+    using block = accumulators<T, Bytes, height, Bytes == 64 ? 4 : 2>;
+    Index r = 0;
+    for (; r + height <= rows.size(); r += height)
+      multiply_block<height, block>(&rows[r], panel, out.from(r, 0));
+    for (; r < rows.size(); ++r)
+      multiply_block<1, row_accumulators<T, Bytes>>(&rows[r], panel, out.from(r, 0));
+  });
+}
+
+/// out[r][j] = sum over the entries e of rows[r] of e.value * lines[e.key][j], for 64 columns j.
+template <class T>
+void sparse_tile(slice<slice<entry<T>>> rows, strided<const T> lines, strided<T> out) {
+  vectorised([=]<int Bytes>() RBFSVM_INLINE {
+    using sums_type = accumulators<T, Bytes, 1, 4>;
+    for (Index r = 0; r < rows.size(); ++r) {
+      for (Index column = 0; column < panel_width; column += sums_type::width) {
+        // Odd and even entries have their own sums, or each multiply-add would wait for the one before.
+        sums_type sums;
+        sums_type odd;
+        const entry<T>* e = rows[r].begin();
+        for (; rows[r].end() - e > 1; e += 2) {
+          sums.add(lines[e[0].key] + column, [&](int) RBFSVM_INLINE { return e[0].value; });
+          odd.add(lines[e[1].key] + column, [&](int) RBFSVM_INLINE { return e[1].value; });
+        }
+        if (e != rows[r].end()) sums.add(lines[e->key] + column, [&](int) RBFSVM_INLINE { return e->value; });
+        sums.add(odd);
+        sums.write(out.from(r, column));
+      }
+    }
+  });
+}
+
+/// sums[j] += weight * row[j], in double, for each j below `count`.
+template <int Bytes, class T>
+RBFSVM_INLINE inline void add_scaled(double* sums, double weight, const T* row, Index count) {
+  using wide = simd<double, Bytes>;
+  Index j = 0;
+  for (; j + wide::lanes <= count; j += wide::lanes) {
+    typename wide::vector sum;
+    typename wide::vector value;
+    load(sum, sums + j);
+    load(value, row + j);
+    sum += weight * value;
+    store(sums + j, sum);
+  }
+  for (; j < count; ++j) sums[j] += weight * static_cast<double>(row[j]);
+}
+
+template <class T>
+void add_scaled(double* sums, double weight, const T* row, Index count) {
+  vectorised([=]<int Bytes>() RBFSVM_INLINE { add_scaled<Bytes>(sums, weight, row, count); });
+}
+
+inline void scale_by(double* values, double factor, Index count) {
+  for (Index j = 0; j < count; ++j) values[j] *= factor;
+}
+
+/// The sum of a[j] * b[j] over j below `count`, in double.
+template <int Bytes, class A, class B>
+RBFSVM_INLINE inline double inner_product(const A* a, const B* b, Index count) {
+  using wide = simd<double, Bytes>;
+  constexpr int chains = 4;
+  typename wide::vector sums[chains] = {};
+  const auto add = [&](int chain, Index j) RBFSVM_INLINE {
+    typename wide::vector left;
+    typename wide::vector right;
+    load(left, a + j);
+    load(right, b + j);
+    sums[chain] += left * right;
+  };
+  Index j = 0;
+  for (; j + chains * wide::lanes <= count; j += chains * wide::lanes) {
+#pragma GCC unroll 4
+    for (int chain = 0; chain < chains; ++chain) add(chain, j + chain * wide::lanes);
+  }
+  for (; j + wide::lanes <= count; j += wide::lanes) add(0, j);
+  sums[0] += sums[1] + (sums[2] + sums[3]);
+  double sum = sum_of_lanes(sums[0]);
+  for (; j < count; ++j) sum += static_cast<double>(a[j]) * static_cast<double>(b[j]);
+  return sum;
+}
+
+template <class A, class B>
+double inner_product(const A* a, const B* b, Index count) {
+  return vectorised([=]<int Bytes>() RBFSVM_INLINE { return inner_product<Bytes>(a, b, count); });
+}
+
+/// The largest of `count` values, rounded up to whole panels.
+template <class T>
+T largest_value(const T* values, Index count) {
+  return vectorised([=]<int Bytes>() RBFSVM_INLINE {
+    typename simd<T, Bytes>::vector largest;
+    load(largest, values);
+    for (Index j = 0; j < count; j += simd<T, Bytes>::lanes) {
+      typename simd<T, Bytes>::vector value;
+      load(value, values + j);
+      raise_to(largest, value);
+    }
+    return largest_lane(largest);
+  });
+}
+
+}  // namespace rbfsvm::detail
