@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 add_library(test_flags INTERFACE)
 target_link_libraries(test_flags INTERFACE rbfsvm_flags Threads::Threads)
-target_compile_definitions(test_flags INTERFACE RBFSVM_CATCH_MAJOR=${Catch2_VERSION_MAJOR}
+target_compile_definitions(test_flags INTERFACE RBFSVM_CATCH_MAJOR=${Catch2_VERSION_MAJOR} RBFSVM_CHECK_BOUNDS
                                                 RBFSVM_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 if(Catch2_VERSION_MAJOR GREATER_EQUAL 3)
   add_library(test_main INTERFACE)

@@ -170,7 +170,7 @@ class data_reader {
     };
     const auto add = [&](const rbfsvm::samples<T>& x, const detail::list<double>& more) {
       parts.push_back(x);
-      y.append(more.begin(), more.end());
+      y.append(more);
       rows += x.rows();
       waiting += x.stored() + x.rows();
       if (waiting >= values) flush();

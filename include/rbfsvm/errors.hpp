@@ -31,13 +31,13 @@ namespace detail {
 class phrase {
  public:
   // NOLINTBEGIN(google-explicit-constructor)
-  [[gnu::noinline]] phrase(const char* words) : words_(words) {}
-  [[gnu::noinline]] phrase(const std::string& words) : words_(words) {}
-  [[gnu::noinline]] phrase(std::string_view words) : words_(words) {}
+  phrase(const char* words) : words_(words) {}
+  phrase(const std::string& words) : words_(words) {}
+  phrase(std::string_view words) : words_(words) {}
   template <std::integral T>
-  [[gnu::noinline]] phrase(T whole) : whole_(static_cast<long long>(whole)), kind_(kind::whole) {}
+  phrase(T whole) : whole_(static_cast<long long>(whole)), kind_(kind::whole) {}
   template <std::floating_point T>
-  [[gnu::noinline]] phrase(T number) : number_(static_cast<double>(number)), kind_(kind::number) {}
+  phrase(T number) : number_(static_cast<double>(number)), kind_(kind::number) {}
   // NOLINTEND(google-explicit-constructor)
 
   void append_to(std::string& message) const {
@@ -58,14 +58,14 @@ class phrase {
   kind kind_ = kind::words;
 };
 
-[[gnu::noinline]] inline std::string sentence(std::initializer_list<phrase> parts) {
+inline std::string sentence(std::initializer_list<phrase> parts) {
   std::string message;
   for (const phrase& part : parts) part.append_to(message);
   return message;
 }
 
 template <class Error = std::invalid_argument>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(std::initializer_list<phrase> parts) {
+[[noreturn, gnu::cold]] void fail(std::initializer_list<phrase> parts) {
   throw Error("rbfsvm: " + sentence(parts));
 }
 

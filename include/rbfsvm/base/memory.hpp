@@ -15,8 +15,7 @@ namespace rbfsvm::detail {
 
 /// Asks for huge pages under memory that is about to be written for the first time. With ordinary pages,
 /// the faults take longer than computing a kernel matrix.
-[[gnu::noinline]] inline void prefer_huge_pages([[maybe_unused]] void* memory,
-                                                [[maybe_unused]] std::size_t bytes) {
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{1} << 21;
   if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
@@ -38,7 +37,7 @@ template <class T>
 class buffer {
  public:
   buffer() = default;
-  [[gnu::noinline]] explicit buffer(Index size) {
+  explicit buffer(Index size) {
     std::size_t bytes = static_cast<std::size_t>(size) * sizeof(T);
     std::size_t room = bytes + line;
     storage_.reset(new std::byte[room]);

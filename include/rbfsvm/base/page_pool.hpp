@@ -22,9 +22,9 @@ class page_pool {
    public:
     explicit loan(page_pool* pool = nullptr) : pool_(pool) {}
     loan(loan&&) = default;
-    [[gnu::noinline]] loan& operator=(loan&&) = default;
+    loan& operator=(loan&&) = default;
 
-    [[gnu::noinline]] ~loan() {
+    ~loan() {
       if (pool_ == nullptr || blocks_.empty()) return;
       const std::lock_guard lock(pool_->guard_);
       pool_->spare_.splice(pool_->spare_.end(), blocks_);
@@ -43,7 +43,7 @@ class page_pool {
    private:
     static constexpr Index largest_block = Index{32} << 20;
 
-    [[gnu::noinline]] void add_block(Index bytes) {
+    void add_block(Index bytes) {
       used_ = 0;
       if (pool_ != nullptr && pool_->lend(bytes, blocks_)) return;
       const Index size = pool_ != nullptr ? bytes + bytes / 8 : bytes;  // the next use may be a little larger

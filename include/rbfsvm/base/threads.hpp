@@ -48,7 +48,7 @@ inline int threads_for(double work, int requested) { return work < 3e5 ? 1 : req
 
 /// Calls `body(task)` for each task in [0, tasks), in any order. If some throw, the caller gets the exception
 /// of the lowest task, as it would from a serial loop.
-[[gnu::noinline]] inline void parallel_for(Index tasks, int threads, function_ref<void(Index)> body) {
+inline void parallel_for(Index tasks, int threads, function_ref<void(Index)> body) {
   const auto team = static_cast<int>(std::min<Index>(thread_count(threads), tasks));
   if (team <= 1) {
     for (Index task = 0; task < tasks; ++task) body(task);
@@ -80,8 +80,7 @@ constexpr Index divide_up(Index count, Index size) { return (count + size - 1) /
 constexpr Index round_up(Index count, Index size) { return divide_up(count, size) * size; }
 
 /// Calls `body(first, count)` on consecutive blocks of `size` that cover [0, total).
-[[gnu::noinline]] inline void parallel_blocks(Index total, Index size, int threads,
-                                              function_ref<void(Index, Index)> body) {
+inline void parallel_blocks(Index total, Index size, int threads, function_ref<void(Index, Index)> body) {
   parallel_for(divide_up(total, size), threads,
                [&](Index block) { body(block * size, std::min(size, total - block * size)); });
 }

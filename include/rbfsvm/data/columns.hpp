@@ -39,7 +39,7 @@ class column_numbers {
     return place;
   }
 
-  [[gnu::noinline]] void grow() {
+  void grow() {
     const list<cell> old = std::exchange(cells_, list<cell>(cells_.size() * 4));
     shift_ -= 2;
     for (const cell& entry : old) {

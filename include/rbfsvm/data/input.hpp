@@ -136,11 +136,10 @@ class scratch {
 
   template <class T>
   T* get(Index count) {
-    return static_cast<T*>(take(static_cast<std::size_t>(count) * sizeof(T)));
+    return static_cast<T*>(memory_.allocate(static_cast<std::size_t>(count) * sizeof(T), 64));
   }
 
  private:
-  [[gnu::noinline]] void* take(std::size_t bytes) { return memory_.allocate(bytes, 64); }
   alignas(64) std::byte stack_[std::size_t{1} << 16];
   std::pmr::monotonic_buffer_resource memory_;
 };

@@ -39,12 +39,6 @@ class samples {
   using StorageKind = void;  ///< not known when compiling; a functor is passed dense rows
 
   samples() = default;
-  // Out of line, like those of `list`.
-  [[gnu::noinline]] samples(const samples&) = default;
-  samples(samples&&) noexcept = default;
-  [[gnu::noinline]] samples& operator=(const samples&) = default;
-  [[gnu::noinline]] samples& operator=(samples&&) noexcept = default;
-  [[gnu::noinline]] ~samples() = default;
 
   explicit samples(dense_matrix<T>&& x) {
     const auto owner = std::make_shared<dense_matrix<T>>(std::move(x));
@@ -98,7 +92,7 @@ class samples {
   }
 
   /// A copy of the chosen rows, in the same storage.
-  [[nodiscard, gnu::noinline]] samples select(detail::slice<int> chosen) const {
+  [[nodiscard]] samples select(detail::slice<int> chosen) const {
     Index count = 0;
     for (const int i : chosen) count += row(i).size;
     if (is_sparse()) detail::require_range("the number of non-zeros", count, 0, max_index);
@@ -232,7 +226,7 @@ class sparse_builder {
   }
   void end_row() {
     rows_->starts.push_back(
-        static_cast<int>(require_range("the number of non-zeros", std::ssize(rows_->values), 0, max_index)));
+        static_cast<int>(require_range("the number of non-zeros", rows_->values.size(), 0, max_index)));
   }
   void reserve(std::size_t values) {
     rows_->columns.reserve(values);
@@ -247,8 +241,8 @@ class sparse_builder {
  private:
   struct storage {
     list<int> starts{0};
-    std::vector<int> columns;
-    std::vector<T> values;
+    list<int> columns;
+    list<T> values;
   };
   std::shared_ptr<storage> rows_ = std::make_shared<storage>();
 };

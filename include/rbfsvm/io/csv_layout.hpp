@@ -198,8 +198,8 @@ class csv_layout {
 
   /// A column's first cell that is not a number, or its first cell.
   [[nodiscard]] std::string example(Index column) const {
-    const auto* word = std::find_if(rows_.begin(), rows_.end(),
-                                    [&](const csv_record& row) { return !any_number(row[column]); });
+    const auto word = std::find_if(rows_.begin(), rows_.end(),
+                                   [&](const csv_record& row) { return !any_number(row[column]); });
     return describe(column) + ", with " + quote((word != rows_.end() ? *word : rows_[0])[column]) + ",";
   }
 
@@ -215,7 +215,7 @@ class csv_layout {
     }
     const bool by_name = !names.empty() && !options.feature_names.empty();
     for (const std::string& wanted : by_name ? options.feature_names : std::vector<std::string>()) {
-      auto* column = std::find_if(others.begin(), others.end(), [&](Index j) { return name(j) == wanted; });
+      auto column = std::find_if(others.begin(), others.end(), [&](Index j) { return name(j) == wanted; });
       if (column == others.end()) column = std::find(others.begin(), others.end(), column_named(wanted));
       if (column == others.end())
         fail<file_error>(

@@ -143,7 +143,7 @@ dataset<Matrix> collect(std::string_view name, label_book& book, const Read& rea
   list<double> labels;
   read([&](const samples<T>& x, const list<double>& y) {
     parts.push_back(x);
-    labels.append(y.begin(), y.end());
+    labels.append(y);
   });
   dataset<Matrix> data{
       stack<Matrix>(parts, 0), Eigen::Map<Eigen::VectorXd>(labels.data(), labels.size()), {}, {}, {}};

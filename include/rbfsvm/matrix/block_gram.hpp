@@ -29,7 +29,7 @@ class block_gram {
   const T* operator[](Index i) const { return rows_[i]; }
 
   /// Several rows at once cost less each.
-  [[gnu::noinline]] void compute(slice<int> wanted) {
+  void compute(slice<int> wanted) {
     int missing[tile_height];
     for (Index next = 0; next < wanted.size();) {
       Index count = 0;

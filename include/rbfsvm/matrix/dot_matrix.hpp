@@ -56,7 +56,7 @@ class reference_points {
 
   /// The error of an entry against samples of squared length up to `other_norm`. A radial kernel is
   /// negligible for samples much longer than these, so they do not count.
-  [[nodiscard, gnu::noinline]] double rounding(double other_norm) const {
+  [[nodiscard]] double rounding(double other_norm) const {
     const double norm = geometry_.radial ? largest_norm_ : std::max(largest_norm_, other_norm);
     const double sensitivity = kernel_->sensitivity(norm);
     const double error = sensitivity < norm_limit<T> && norm < norm_limit<T>
@@ -66,7 +66,7 @@ class reference_points {
   }
 
   /// Finishes a tile of dot products. `exact(r, j)` is the functor's value for an entry.
-  [[gnu::noinline]] void finish(const dot_tile<T>& tile, function_ref<double(Index, Index)> exact) const {
+  void finish(const dot_tile<T>& tile, function_ref<double(Index, Index)> exact) const {
     kernel_->finish(tile);
     for (Index r = 0; any_doubtful_ && r < tile.row_norms.size(); ++r) {
       // The error is relative to the value, so only near pairs matter, and their lengths are about equal.
@@ -130,8 +130,7 @@ template <class T, class Scalar>
 class dot_matrix final : public kernel_matrix<T> {
  public:
   /// Without `columns`, the square matrix of the reference samples.
-  [[gnu::noinline]] dot_matrix(const reference_pointer<T, Scalar>& rows, const samples<Scalar>* columns,
-                               int threads)
+  dot_matrix(const reference_pointer<T, Scalar>& rows, const samples<Scalar>* columns, int threads)
       : rows_(rows),
         other_(columns != nullptr ? rows_->kernel().adapt(*columns, rows_->source().cols())
                                   : rows_->source()),
@@ -140,10 +139,8 @@ class dot_matrix final : public kernel_matrix<T> {
         rounding_(rows_->rounding(other_points_.largest_norm())) {}
 
   dot_matrix(const dot_matrix&) = delete;
-  [[gnu::noinline]] ~dot_matrix() override = default;
 
-  [[nodiscard, gnu::noinline]] std::unique_ptr<column_set<T>> columns(slice<int> chosen,
-                                                                      int threads) const override {
+  [[nodiscard]] std::unique_ptr<column_set<T>> columns(slice<int> chosen, int threads) const override {
     if (std::isinf(rounding_)) fail_on_overflow();
     return std::make_unique<chosen_columns>(*this, chosen, threads);
   }

@@ -87,8 +87,8 @@ class kernel_holder final : public erased_kernel<Scalar> {
     }
   }
 
-  [[gnu::noinline]] void evaluate(const row_view<Scalar>& a, const samples<Scalar>& b, slice<int> chosen,
-                                  Index width, double* out) const override {
+  void evaluate(const row_view<Scalar>& a, const samples<Scalar>& b, slice<int> chosen, Index width,
+                double* out) const override {
     if constexpr (takes_any_row<K, Scalar>) {
       for (const int j : chosen) *out++ = kernel_.in_double(a, b.row(j));
     } else {

@@ -9,8 +9,8 @@ namespace rbfsvm::detail {
 template <class Scalar>
 class functor_matrix final : public listed_matrix {
  public:
-  [[gnu::noinline]] functor_matrix(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& rows,
-                                   const samples<Scalar>& columns)
+  functor_matrix(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& rows,
+                 const samples<Scalar>& columns)
       : kernel_(kernel),
         rows_(kernel_->adapt(rows, columns.cols())),
         columns_(kernel_->adapt(columns, rows.cols())) {}

@@ -116,8 +116,8 @@ inline slice<int> tile_lines(Index count) {
 
 /// With `mirrored`, the rows before `first` also get there the weighted sums of their own entries.
 template <class T>
-[[gnu::noinline]] void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* weights,
-                                        Index first, Index count, double* sums, double* mirrored = nullptr) {
+void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* weights, Index first,
+                      Index count, double* sums, double* mirrored = nullptr) {
   for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
     for (Index r = 0; mirrored != nullptr && r < std::min(height, first - top); ++r)
       mirrored[top + r] += inner_product(tile[r], weights + first, count);
@@ -132,8 +132,8 @@ template <class T>
 
 /// sums[j] += the sum over r of weights[r] * k(rows[r], column j). Only the sum within a tile is taken in T.
 template <class T>
-[[gnu::noinline]] void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> weights,
-                                  double* sums, int threads) {
+void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> weights, double* sums,
+                int threads) {
   const list<T> factors(weights.begin(), weights.end());
   if (!columns.skips()) {
     return for_each_strip(columns, rows.size(), threads, [&](Index first, Index count) {

@@ -145,7 +145,7 @@ class row_cache {
                          [&](int i) { return !all_.memory || all_.kept[of.chosen[i]] == nullptr; });
   }
 
-  [[gnu::noinline]] const column_set<T>& packed(part& of) {
+  const column_set<T>& packed(part& of) {
     if (!of.packed) of.packed = matrix_.columns(gather(samples_, of.chosen), means_.threads);
     return *of.packed;
   }

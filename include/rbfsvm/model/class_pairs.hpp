@@ -25,7 +25,7 @@ struct class_pair {
   int positive = 0;
 };
 
-[[gnu::noinline]] inline list<class_pair> class_pairs(Index classes) {
+inline list<class_pair> class_pairs(Index classes) {
   list<class_pair> pairs(pair_count(classes));
   for_each_class_pair(classes, [&](Index pair, Index i, Index j) {
     pairs[pair] = {static_cast<int>(i), static_cast<int>(j)};

@@ -6,7 +6,7 @@
 namespace rbfsvm::detail {
 
 /// The rows of `coefficients`, with those of one class adjacent. Where rows have no class, any order will do.
-[[gnu::noinline]] inline list<int> order_by_class(const samples<double>& coefficients) {
+inline list<int> order_by_class(const samples<double>& coefficients) {
   if (coefficients.cols() <= 1) return indices(coefficients.rows());
   const auto classes = static_cast<Index>(std::sqrt(2 * coefficients.cols())) + 1;
   const list<class_pair> pairs = class_pairs(classes);
@@ -28,7 +28,7 @@ template <class T>
 class coefficient_blocks {
  public:
   /// For tiles that are `strip` columns wide.
-  [[gnu::noinline]] coefficient_blocks(const samples<double>& coefficients, Index strip)
+  coefficient_blocks(const samples<double>& coefficients, Index strip)
       : source_(coefficients),
         order_(order_by_class(coefficients)),
         height_(std::min(tile_height, tile_size / strip)) {
@@ -59,7 +59,7 @@ class coefficient_blocks {
   [[nodiscard]] const list<int>& order() const { return order_; }
 
   /// sums[output][j] += the score of column j. Rows of `sums` are whole panels.
-  [[gnu::noinline]] void add(const column_set<T>& columns, strided<double> sums) const {
+  void add(const column_set<T>& columns, strided<double> sums) const {
     if (order_.empty()) return;
     if (is_single()) return accumulate(columns, order_, {source_.row(0).values, order_.size()}, sums.data, 1);
     alignas(64) T values[tile_size];

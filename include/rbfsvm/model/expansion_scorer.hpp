@@ -40,7 +40,7 @@ class tile_scorer final : public expansion_scorer<Scalar> {
   [[nodiscard]] double rounding() const { return reference_->rounding(0); }
   [[nodiscard]] Index strip() const override { return strip_of(reference_->layout()); }
 
-  [[gnu::noinline]] void add(const samples<Scalar>& x, strided<double> sums) const override {
+  void add(const samples<Scalar>& x, strided<double> sums) const override {
     coefficients_.add(*dot_matrix<T, Scalar>(reference_, &x, 1).columns(indices(x.rows()), 1), sums);
   }
 
@@ -84,7 +84,7 @@ class functor_scorer final : public expansion_scorer<Scalar> {
 
   [[nodiscard]] Index strip() const override { return panel_width; }
 
-  [[gnu::noinline]] void add(const samples<Scalar>& x, strided<double> sums) const override {
+  void add(const samples<Scalar>& x, strided<double> sums) const override {
     coefficients_.add(*functor_matrix<Scalar>(terms_.kernel, terms_.support, x).columns(indices(x.rows()), 1),
                       sums);
   }

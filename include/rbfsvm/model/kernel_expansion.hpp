@@ -30,7 +30,7 @@ class kernel_expansion final : public decision_function<Scalar> {
     return support().bytes() + coefficients().stored() * per_coefficient;
   }
 
-  [[gnu::noinline]] void score(const samples<Scalar>& x, int threads, score_sink use) const override {
+  void score(const samples<Scalar>& x, int threads, score_sink use) const override {
     const double work =
         static_cast<double>(x.rows()) * static_cast<double>(support().stored() + 20 * support().rows());
     const Index block = std::max(scorer_->strip(), (outputs() > 1 || x.rows() < 4096 ? 1 : 4) * panel_width);

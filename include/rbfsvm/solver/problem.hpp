@@ -32,12 +32,12 @@ struct variables {
   [[nodiscard]] int group_of(Index i) const { return i < split ? 0 : 1; }
   [[nodiscard]] bool is_free(Index i) const { return std::min(value[i] - lower[i], upper[i] - value[i]) > 0; }
 
-  [[nodiscard, gnu::noinline]] list<int> free() const {
+  [[nodiscard]] list<int> free() const {
     return where(size(), [&](int i) { return is_free(i); });
   }
 
   /// `chosen` has those of the first group first.
-  [[nodiscard, gnu::noinline]] variables subset(slice<int> chosen) const {
+  [[nodiscard]] variables subset(slice<int> chosen) const {
     return {gather(lower, chosen), gather(upper, chosen), gather(value, chosen), gather(pull, chosen),
             std::lower_bound(chosen.begin(), chosen.end(), split) - chosen.begin()};
   }
@@ -63,7 +63,7 @@ struct moves {
   list<double> falls;
 
   /// `before[k]` was the value of variable `chosen[k]`.
-  [[gnu::noinline]] moves(const variables& v, slice<int> chosen, const list<double>& before)
+  moves(const variables& v, slice<int> chosen, const list<double>& before)
       : places(where(chosen.size(), [&](int k) { return before[k] != v.value[chosen[k]]; })),
         falls(places.size()) {
     for (Index k = 0; k < places.size(); ++k) {
@@ -80,7 +80,7 @@ struct known_product {
   list<int> exact = {};  ///< 1 where the product is exact
   double doubt = 0;      ///< how far the others may be off
 
-  [[nodiscard, gnu::noinline]] known_product subset(slice<int> chosen) const {
+  [[nodiscard]] known_product subset(slice<int> chosen) const {
     return value.empty()
                ? known_product{}
                : known_product{gather(value, chosen), gather(product, chosen), gather(exact, chosen), doubt};

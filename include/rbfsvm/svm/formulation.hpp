@@ -41,11 +41,11 @@ inline output solve_plainly(const problem& task, solver_ref solve) {
 /// Adds a variable for each of `rows` to the last group, in [0, bound] or [bound, 0], where the bound is
 /// `scale` times the row's weight. A problem's positive variables come first, and those of one sign by
 /// ascending row.
-[[gnu::noinline]] inline void add_variables(problem& task, slice<int> rows, const list<double>& weights,
-                                            double scale, double pull) {
+inline void add_variables(problem& task, slice<int> rows, const list<double>& weights, double scale,
+                          double pull) {
   variables& v = task.start;
   Index next = v.size();
-  task.rows.append(rows.begin(), rows.end());
+  task.rows.append({rows.begin(), rows.end()});
   for (list<double>* part : {&v.lower, &v.upper, &v.value, &v.pull}) part->resize(task.rows.size());
   for (const int row : rows) {
     (scale > 0 ? v.upper : v.lower)[next] = scale * weights[row];

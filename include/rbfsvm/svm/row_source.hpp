@@ -39,7 +39,7 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
       if (labels.empty()) first_ = x.select(detail::spread_over(x.rows(), 16));
       detail::check_width(x.is_sparse(), x.cols(), first_.cols(), "a block");
       cols_ = std::max(cols_, x.cols());
-      labels.append(y.begin(), y.end());
+      labels.append(y);
       detail::require_range("the number of rows", labels.size(), 0, max_index);
     });
     labels_ = std::make_shared<detail::list<double>>(labels);  // a copy has no spare room

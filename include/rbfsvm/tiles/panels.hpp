@@ -112,12 +112,9 @@ template <class T>
 class panels {
  public:
   panels() = default;
-  panels(panels&&) noexcept = default;
-  [[gnu::noinline]] panels& operator=(panels&&) noexcept = default;
-  [[gnu::noinline]] ~panels() = default;
 
-  [[gnu::noinline]] panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads,
-                           page_pool* pages = nullptr)
+  panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads,
+         page_pool* pages = nullptr)
       : size_(chosen.size()),
         slots_(layout.slots()),
         dense_(layout.dense()),
@@ -139,7 +136,7 @@ class panels {
   [[nodiscard]] const T* half_norms() const { return half_norms_.data(); }
 
   /// out[r][j] = rows[r] . (point first + j), for j below `count` rounded up to whole panels.
-  [[gnu::noinline]] void multiply(const tile_rows<T>& rows, Index first, Index count, strided<T> out) const {
+  void multiply(const tile_rows<T>& rows, Index first, Index count, strided<T> out) const {
     for (Index j = 0; j < count; j += panel_width) {
       const Index panel = (first + j) / panel_width;
       const strided<const T> lines{&values_[(first + j) * slots_], panel_width};

@@ -13,7 +13,7 @@ namespace rbfsvm::detail {
 class free_step {
  public:
   /// `diagonal` is the largest in the Gram matrix, and `rounding` the error of an entry.
-  [[gnu::noinline]] free_step(variables& all, slice<int> free, double diagonal, double rounding)
+  free_step(variables& all, slice<int> free, double diagonal, double rounding)
       : all_(all),
         free_(free),
         v_(all.subset(free)),
@@ -29,7 +29,7 @@ class free_step {
   void set_entry(Index k, Index j, double entry) { tableau_[k][j] = entry * scale_; }
 
   /// How far each free variable would fall.
-  [[gnu::noinline]] list<double> find() {
+  list<double> find() {
     const strided<double> a = tableau_;
     for (Index i = 0; i < v_.size(); ++i) {
       const Index border = v_.size() + v_.group_of(i);
@@ -53,7 +53,7 @@ class free_step {
   }
 
   /// Moves the values if that lowers the objective, given what it would add to the pull of every variable.
-  [[gnu::noinline]] bool take_if_downhill(const list<double>& changes) {
+  bool take_if_downhill(const list<double>& changes) {
     double gain = 0;
     for (Index k = 0; k < v_.size(); ++k)
       gain += (v_.value[k] - all_.value[free_[k]]) * (v_.pull[k] + changes[free_[k]] / 2);
@@ -63,7 +63,7 @@ class free_step {
 
  private:
   /// Pivots on k. With `keep` 1 that is a sweep, and with 0 it leaves zeros in row and column k.
-  [[gnu::noinline]] void eliminate(Index k, double keep) {
+  void eliminate(Index k, double keep) {
     const strided<double> a = tableau_;
     const double pivot = a[k][k];
     double* line = a[pulls_ + 1];

@@ -72,7 +72,7 @@ class smo {
 
   [[nodiscard]] T least_curvature() const { return static_cast<T>(1e-12) * largest_diagonal_; }
 
-  [[gnu::noinline]] void fetch(slice<int> rows) {
+  [[gnu::cold]] void fetch(slice<int> rows) {
     gram_.compute(rows);
     for (const int i : rows) note_diagonal(i);
   }
