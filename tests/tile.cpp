@@ -56,11 +56,11 @@ TEMPLATE_TEST_CASE("tiles hold dot products in every layout", "[tile][quick]", f
   const frame layout = frame::fitted(column_totals(rows), x.rows(), x.cols(), {}, 1);
   CHECK(layout.dense() == (shape.first == 7));
   CHECK(layout.has_tail() == (shape.first == 400));
-  const point_set<T> points(layout, rows, 1);
+  const point_set<T> points(layout, rows);
   tile_rows<T> tile;
   tile.add(points, indices(20));
   dense_matrix<T> dots(20, 128);
-  panels<T>(layout, points, indices(77), 1).multiply(tile, 0, 77, {dots.data(), 128});
+  panels<T>(layout, points, indices(77)).multiply(tile, 0, 77, {dots.data(), 128});
   double worst = 0;
   for (Index i = 0; i < 20; ++i) {
     for (Index j = 0; j < 128; ++j)
@@ -76,14 +76,14 @@ TEST_CASE("Cholesky solves and inverts", "[tile][quick]") {
   padded_matrix<double> rows(n + 20, n);
   for (Index i = 0; i < rows.rows(); ++i) std::generate_n(rows[i], n, [&] { return random.normal(); });
   padded_matrix<double> r(n, n);
-  add_gram<double>(r.view(), 1, rows.view(), rows.rows(), n, 1);
-  REQUIRE(cholesky(r, 1));
+  add_gram<double>(r.view(), 1, rows.view(), rows.rows(), n);
+  REQUIRE(cholesky(r));
   list<double> x(n, 1.0);
   cholesky_solve(r, x.data());
   list<double> image(n);
   for (Index i = 0; i < rows.rows(); ++i)
     add_scaled(image.data(), std::inner_product(x.begin(), x.end(), rows[i], 0.0), rows[i], n);
-  const auto inverse = triangular_inverse(r, 1);
+  const auto inverse = triangular_inverse(r);
   double worst = 0;
   for (Index i = 0; i < n; ++i) {
     worst = std::max(worst, std::abs(image[i] - 1));
@@ -95,7 +95,7 @@ TEST_CASE("Cholesky solves and inverts", "[tile][quick]") {
   }
   CHECK(worst < 1e-10);
   padded_matrix<double> zero(n, n);
-  CHECK_FALSE(cholesky(zero, 1));
+  CHECK_FALSE(cholesky(zero));
 }
 
 TEMPLATE_TEST_CASE("SMO reaches the optimum of a separable problem", "[tile][quick]", float, double) {

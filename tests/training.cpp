@@ -282,9 +282,10 @@ TEST_CASE("training and prediction from several threads", "[threads][quick]") {
     const std::jthread second(work, 1);
   }
   std::array<int, 2> inner_threads{};
-  detail::parallel_for(2, 2, [&](Index k) {
+  detail::parallel_for(2, detail::heavy_work, [&](Index k) {
     work(static_cast<std::size_t>(k + 2));
-    inner_threads[static_cast<std::size_t>(k)] = detail::thread_count(8);
+    const detail::thread_limit eight(8);
+    inner_threads[static_cast<std::size_t>(k)] = detail::thread_count();
   });
   CHECK(same == std::array{true, true, true, true});
   CHECK(inner_threads == std::array{1, 1});

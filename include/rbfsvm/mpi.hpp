@@ -91,12 +91,13 @@ auto train_across(MPI_Comm communicator, const Map& map, const X& x, const Y& y,
   using T = typename X::Scalar;
   const mpi_ranks everyone(communicator);
   return everyone.together([&] {
-    const samples<T> data = checked_samples(x, "x", options.threads);
+    const thread_limit limit(options.threads);
+    const samples<T> data = checked_samples(x);
     const list<double> labels = to_labels(y, x.rows());
     require_agreement(problem_settings(options), 0, "their options; give each the same", everyone);
     const samples<T> probes = pooled_rows(data, 2, 0, everyone);
     if (probes.rows() == 0) fail({"no rank has any rows, so there is nothing to train on"});
-    const samples<T> z = erase_map<X>(map, dimension_for(map, probes.cols()))->transform(probes, 1);
+    const samples<T> z = erase_map<X>(map, dimension_for(map, probes.cols()))->transform(probes);
     require_agreement({static_cast<double>(z.cols())}, 0,
                       "their number of features; build the map from mpi::shared_sample", everyone);
     require_agreement({z.row(0).values, z.row(0).values + z.stored()}, 1e-2,

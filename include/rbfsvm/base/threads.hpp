@@ -1,88 +1,95 @@
 #pragma once
 
-#include <algorithm>
-#include <atomic>
-#include <exception>
-#include <mutex>
+// Parallel loops. They are the only code that starts threads.
 
 #ifdef _OPENMP
 #include <omp.h>
+#if __has_include(<pthread.h>) && !defined(_WIN32)
+#include <pthread.h>
+#define RBFSVM_CAN_FORK
+#endif
 #endif
 
-#include "../concepts.hpp"
-#include "../errors.hpp"
+#include "team.hpp"
 
 namespace rbfsvm::detail {
 
-/// A reference to a callable, so that the function that receives it is compiled once.
-template <class Signature>
-class function_ref;
-
-template <class Result, class... Arguments>
-class function_ref<Result(Arguments...)> {
- public:
-  template <class F>
-  function_ref(const F& f)  // NOLINT(google-explicit-constructor)
-      : object_(&f), call_([](const void* object, Arguments... arguments) -> Result {
-          return (*static_cast<const F*>(object))(arguments...);
-        }) {}
-
-  Result operator()(Arguments... arguments) const { return call_(object_, arguments...); }
-
- private:
-  const void* object_;
-  Result (*call_)(const void*, Arguments...);
-};
-
-/// The threads that a request gets: 0 asks for OpenMP's default, and a parallel caller gets one.
-inline int thread_count(int requested) {
-  require_range("threads", requested, 0, 4096);
+/// The threads that a loop may have here. Inside a region that is not a team of ours, that is one.
+inline int thread_count() {
+  if (const team* helpers = context.helpers)
+    return context.threads > 0 ? std::min(context.threads, helpers->size()) : helpers->size();
 #ifdef _OPENMP
-  if (omp_in_parallel() == 0) return requested > 0 ? requested : omp_get_max_threads();
+  if (omp_in_parallel() == 0) return context.threads > 0 ? context.threads : omp_get_max_threads();
 #endif
   return 1;
 }
 
-/// One thread for a job too short to repay waking the others, in multiply-adds or their equivalent.
-inline int threads_for(double work, int requested) { return work < 3e5 ? 1 : requested; }
+/// Calls `work` on each of `thread_count()` threads, however few the tasks: libgomp ends the threads that a
+/// smaller region leaves out, and starts them again for the next.
+inline void on_every_thread(function_ref<void()> work) {
+#ifdef RBFSVM_CAN_FORK
+  // A child would wait for ever for libgomp's idle threads, which it does not inherit. So they end first.
+  [[maybe_unused]] static const int once =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
+#ifdef _OPENMP
+#pragma omp parallel num_threads(thread_count())
+#endif
+  work();
+}
 
-/// Calls `body(task)` for each task in [0, tasks), in any order. If some throw, the caller gets the exception
-/// of the lowest task, as it would from a serial loop.
-inline void parallel_for(Index tasks, int threads, function_ref<void(Index)> body) {
-  const auto team = static_cast<int>(std::min<Index>(thread_count(threads), tasks));
-  if (team <= 1) {
-    for (Index task = 0; task < tasks; ++task) body(task);
+/// Calls `body(task)` for each task in [0, tasks), in any order and up to `at_once` at a time. Tasks longer
+/// than arithmetic share the other threads among their own loops.
+inline void run_tasks(grain kind, Index tasks, Index at_once, function_ref<void(Index)> body) {
+  const Index seats = std::min(tasks, at_once) > 1 ? std::min({tasks, at_once, Index{thread_count()}}) : 1;
+  if (seats == 1) {
+    for (Index task = 0; task < tasks; ++task) {
+      checkpoint();
+      body(task);
+    }
     return;
   }
-  std::atomic<Index> next = 0;
-  std::mutex guard;
-  std::exception_ptr error;
-  Index failed = tasks;
-#ifdef _OPENMP
-#pragma omp parallel num_threads(team)
-#endif
-  for (Index task = next++; task < tasks; task = next++) {
-    try {
-      body(task);
-    } catch (...) {
-      next = tasks;
-      const std::lock_guard lock(guard);
-      if (task < failed) {
-        failed = task;
-        error = std::current_exception();
-      }
-    }
+  team first_team(thread_count());
+  call_context inner = context;
+  inner.helpers = kind == grain::arithmetic    ? nullptr
+                  : context.helpers != nullptr ? context.helpers
+                                               : &first_team;
+  shared_loop loop(kind, tasks, seats, inner, body);
+  if (context.helpers != nullptr) {
+    context.helpers->share(loop);
+  } else if (kind == grain::arithmetic) {
+    on_every_thread([&] { loop.work(); });
+  } else {
+    std::atomic<bool> started = false;
+    bool finished = false;
+    on_every_thread([&] {
+      if (started.exchange(true)) return first_team.help_until(grain::any, [&] { return finished; });
+      first_team.share(loop);
+      first_team.change([&] { finished = true; });
+    });
   }
-  if (error) std::rethrow_exception(error);
+  loop.rethrow();
+}
+
+/// Less work than this, in multiply-adds or their equivalent, does not repay waking other threads.
+inline constexpr double least_parallel_work = 3e5;
+/// The work of a loop in which a single task repays a thread.
+inline constexpr double heavy_work = HUGE_VAL;
+
+/// `work` is that of all the tasks together.
+inline void parallel_for(Index tasks, double work, function_ref<void(Index)> body) {
+  run_tasks(grain::arithmetic, tasks, work < least_parallel_work ? 1 : tasks, body);
 }
 
 constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 constexpr Index round_up(Index count, Index size) { return divide_up(count, size) * size; }
 
 /// Calls `body(first, count)` on consecutive blocks of `size` that cover [0, total).
-inline void parallel_blocks(Index total, Index size, int threads, function_ref<void(Index, Index)> body) {
-  parallel_for(divide_up(total, size), threads,
+inline void parallel_blocks(Index total, Index size, double work, function_ref<void(Index, Index)> body) {
+  parallel_for(divide_up(total, size), work,
                [&](Index block) { body(block * size, std::min(size, total - block * size)); });
 }
 
 }  // namespace rbfsvm::detail
+
+#undef RBFSVM_CAN_FORK

@@ -54,6 +54,7 @@ struct column_summary {
 
   template <sample_matrix X>
   static column_summary of(const X& x) {
+    const detail::thread_limit serial(1);  // the sums are, and take most of the time
     const auto data = detail::checked_samples(x);
     return {data.rows(), data.cols(), data.is_sparse(), detail::column_spreads(data)};
   }

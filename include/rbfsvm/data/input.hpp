@@ -11,18 +11,17 @@ namespace rbfsvm::detail {
 
 /// Samples from a matrix that is stored column after column.
 template <class T>
-samples<T> transposed(strided<const T> columns, Index rows, Index cols, int threads) {
+samples<T> transposed(strided<const T> columns, Index rows, Index cols) {
   auto copy = large_matrix<dense_matrix<T>>(rows, cols);
-  parallel_blocks(rows, 256, threads_for(16.0 * static_cast<double>(copy.size()), threads),
-                  [&](Index first, Index count) {
-                    transpose<T>(columns.from(0, first), cols, count, {copy.data() + first * cols, cols});
-                  });
+  parallel_blocks(rows, 256, 16.0 * static_cast<double>(copy.size()), [&](Index first, Index count) {
+    transpose<T>(columns.from(0, first), cols, count, {copy.data() + first * cols, cols});
+  });
   return samples<T>(std::move(copy));
 }
 
 /// `x` as samples: a view where it is already stored row after row, and otherwise a copy.
 template <sample_matrix X>
-samples<typename X::Scalar> to_samples(const X& x, [[maybe_unused]] int threads = 0) {
+samples<typename X::Scalar> to_samples(const X& x) {
   using T = typename X::Scalar;
   if constexpr (std::same_as<X, samples<T>>) {
     return x;
@@ -48,7 +47,7 @@ samples<typename X::Scalar> to_samples(const X& x, [[maybe_unused]] int threads 
       if ((x.colStride() == 1 || x.cols() == 1) && (x.rowStride() == x.cols() || x.rows() == 1)) {
         return samples<T>(dense_view<T>(x.data(), x.rows(), x.cols()));
       }
-      if (x.rowStride() == 1) return transposed<T>({x.data(), x.colStride()}, x.rows(), x.cols(), threads);
+      if (x.rowStride() == 1) return transposed<T>({x.data(), x.colStride()}, x.rows(), x.cols());
     }
     auto copy = large_matrix<dense_matrix<T>>(x.rows(), x.cols());
     copy = x;
@@ -75,19 +74,18 @@ void check_row(const row_view<T>& row, std::string_view name, Index i) {
 
 /// `first_row` is the number by which messages call the first row.
 template <class T>
-void check_rows(const samples<T>& x, std::string_view name, Index first_row = 0, int threads = 0) {
+void check_rows(const samples<T>& x, std::string_view name, Index first_row = 0) {
   require_range("the number of rows", x.rows(), 0, max_index);
   require_range("the number of columns", x.cols(), 0, max_index);
-  parallel_blocks(x.rows(), 1024, threads_for(8.0 * static_cast<double>(x.stored()), threads),
-                  [&](Index first, Index count) {
-                    for (Index i = first; i < first + count; ++i) check_row(x.row(i), name, first_row + i);
-                  });
+  parallel_blocks(x.rows(), 1024, 8.0 * static_cast<double>(x.stored()), [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) check_row(x.row(i), name, first_row + i);
+  });
 }
 
 template <sample_matrix X>
-samples<typename X::Scalar> checked_samples(const X& x, std::string_view name = "x", int threads = 0) {
-  auto result = to_samples(x, threads);
-  check_rows(result, name, 0, threads);
+samples<typename X::Scalar> checked_samples(const X& x, std::string_view name = "x") {
+  auto result = to_samples(x);
+  check_rows(result, name, 0);
   return result;
 }
 

@@ -200,7 +200,7 @@ Matrix stack(const list<samples<T>>& parts, Index cols) {
     values = result.data();
   }
   prefer_huge_pages(values, static_cast<std::size_t>(first_value.back()) * sizeof(T));
-  parallel_for(parts.size(), threads_for(8 * static_cast<double>(first_value.back()), 0), [&](Index k) {
+  parallel_for(parts.size(), 8 * static_cast<double>(first_value.back()), [&](Index k) {
     Index next = first_value[k];
     for (Index i = 0; i < parts[k].rows(); ++i) {
       const auto row = parts[k].row(i);

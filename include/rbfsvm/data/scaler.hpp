@@ -65,7 +65,9 @@ class scaler {
 
   /// The scaled samples, row-major, and dense or sparse like x.
   template <sample_matrix X>
-  [[nodiscard]] detail::matrix_like<X> transform(const X& x) const {
+  [[nodiscard]] detail::matrix_like<X> transform(const X& x, int threads = 0) const {
+    const detail::thread_limit limit(threads);
+
     const auto data = detail::checked_samples(x);
     detail::check_width(data.is_sparse(), data.cols(), dimension_);
     return detail::to_matrix<detail::matrix_like<X>>(apply(data));

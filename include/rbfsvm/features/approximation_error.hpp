@@ -9,6 +9,7 @@ struct error_options {
   /// This many rows are drawn, and every pair of different ones is compared.
   Index rows = 1000;
   std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 is OpenMP's default
 };
 
 struct kernel_error {
@@ -22,6 +23,7 @@ struct kernel_error {
 template <sample_matrix X, kernel<X> Approximate, kernel<X> Exact>
 kernel_error approximation_error(const Approximate& approximate, const Exact& exact, const X& x,
                                  const error_options& options = {}) {
+  const detail::thread_limit limit(options.threads);
   const auto data = detail::checked_samples(x);
   detail::require_range("rows", options.rows, 2, max_index);
   if (data.rows() < 2) detail::fail({"x needs two rows to make a pair, but has ", data.rows()});

@@ -16,6 +16,7 @@ struct fourier_options {
   Index features = 1024;
   std::uint64_t seed = 0;
   frequency_draws draws = frequency_draws::orthogonal;
+  int threads = 0;  ///< for building the map; 0 is OpenMP's default
 };
 
 inline constexpr Index max_fourier_features = Index{1} << 24;
@@ -27,7 +28,7 @@ namespace detail {
 /// Rows from N(0, 2 gamma I). A longer list from the same seed starts with the shorter one.
 inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, const fourier_options& options) {
   const Index count = (require_range("features", options.features, 1, max_fourier_features) + 1) / 2;
-  if (count * require_range("the dimension", dimension, 0, max_index) > max_frequency_values) {
+  if (count * dimension > max_frequency_values) {
     fail({options.features, " Fourier features in ", dimension, " dimensions need more than ",
           max_frequency_values, " numbers; use fewer features, or Nystroem features"});
   }
@@ -42,20 +43,20 @@ inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, cons
     std::generate_n(row, dimension, [&] { return random.normal() * std::sqrt(2 * gamma); });
   }
   // Gram-Schmidt gives Haar-distributed directions. The lengths are chi-distributed and independent of them.
-  parallel_blocks(
-      dimension > 0 ? count : 0, block, threads_for(static_cast<double>(count * block * dimension), 0),
-      [&](Index first, Index size) {
-        list<double> norms(size);
-        for (Index i = 0; i < size; ++i) {
-          double* row = &frequencies(first + i, 0);
-          norms[i] = inner_product(row, row, dimension);
-          for (Index k = 0; k < i; ++k) {
-            const double* earlier = &frequencies(first + k, 0);
-            add_scaled(row, -inner_product(row, earlier, dimension) / norms[k], earlier, dimension);
-          }
-          scale_by(row, std::sqrt(norms[i] / inner_product(row, row, dimension)), dimension);
-        }
-      });
+  parallel_blocks(dimension > 0 ? count : 0, block, static_cast<double>(count * block * dimension),
+                  [&](Index first, Index size) {
+                    list<double> norms(size);
+                    for (Index i = 0; i < size; ++i) {
+                      double* row = &frequencies(first + i, 0);
+                      norms[i] = inner_product(row, row, dimension);
+                      for (Index k = 0; k < i; ++k) {
+                        const double* earlier = &frequencies(first + k, 0);
+                        add_scaled(row, -inner_product(row, earlier, dimension) / norms[k], earlier,
+                                   dimension);
+                      }
+                      scale_by(row, std::sqrt(norms[i] / inner_product(row, row, dimension)), dimension);
+                    }
+                  });
   return frequencies;
 }
 
@@ -69,13 +70,18 @@ class fourier_kernel {
   using Scalar = T;
 
   fourier_kernel(const rbf_kernel<T>& exact, Index dimension, const fourier_options& options = {})
-      : fourier_kernel(exact, options, dimension, {}, 0) {}
+      : fourier_kernel(
+            exact,
+            samples<T>(dense_matrix<T>(0, detail::require_range("the dimension", dimension, 0, max_index))),
+            options) {}
 
   /// The samples do not change the features. They show where float is accurate, and whether rows are sparse.
   template <sample_matrix X>
   fourier_kernel(const rbf_kernel<T>& exact, const X& x, const fourier_options& options = {})
-      : fourier_kernel(exact, options, x.cols(), detail::column_totals(detail::checked_samples(x)),
-                       x.rows()) {}
+      : exact_(exact) {
+    const detail::thread_limit limit(options.threads);
+    waves_ = std::make_shared<detail::waves<T>>(draw(detail::checked_samples(x), options), exact.gamma());
+  }
 
   fourier_kernel(const rbf_kernel<T>& exact, detail::wave_parameters<T> parameters)
       : exact_(exact), waves_(std::make_shared<detail::waves<T>>(std::move(parameters), exact.gamma())) {}
@@ -95,30 +101,31 @@ class fourier_kernel {
   }
 
   template <sample_matrix X>
-  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x) const {
+  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x, int threads = 0) const {
+    const detail::thread_limit limit(threads);
+
     return detail::column_major_features(*this, detail::checked_samples(x));
   }
 
-  [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {
+  [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
     return detail::dense_features<T>(
-        x, features(), threads,
-        [&](const samples<T>& block, detail::strided<T> out) { waves_->write(block, out); });
+        x, features(), [&](const samples<T>& block, detail::strided<T> out) { waves_->write(block, out); });
   }
 
  private:
-  fourier_kernel(const rbf_kernel<T>& exact, const fourier_options& options, Index dimension,
-                 const detail::list<detail::column_total>& totals, Index rows)
-      : fourier_kernel(exact, [&] {
-          detail::origin centre = detail::centre_of(totals, rows);
-          const double filled = detail::frame::fill_per_row(totals, rows, centre);
-          return detail::wave_parameters<T>{
-              .features = options.features,
-              .frequencies = detail::draw_frequencies(dimension, static_cast<double>(exact.gamma()), options)
-                                 .template cast<T>(),
-              .phase = 2 * std::numbers::pi * detail::random_source(~options.seed).uniform(),
-              .centre = std::move(centre),
-              .dense = totals.empty() ? dimension <= 1024 : detail::frame::suits_dense(filled, dimension)};
-        }()) {}
+  template <class Scalar>
+  [[nodiscard]] detail::wave_parameters<T> draw(const samples<Scalar>& x,
+                                                const fourier_options& options) const {
+    const auto totals = detail::column_totals(x);
+    detail::origin centre = detail::centre_of(totals, x.rows());
+    const double filled = detail::frame::fill_per_row(totals, x.rows(), centre);
+    return {.features = options.features,
+            .frequencies = detail::draw_frequencies(x.cols(), static_cast<double>(exact_.gamma()), options)
+                               .template cast<T>(),
+            .phase = 2 * std::numbers::pi * detail::random_source(~options.seed).uniform(),
+            .centre = std::move(centre),
+            .dense = totals.empty() ? x.cols() <= 1024 : detail::frame::suits_dense(filled, x.cols())};
+  }
 
   rbf_kernel<T> exact_;
   std::shared_ptr<const detail::waves<T>> waves_;

@@ -51,8 +51,8 @@ partial_factor pivoted_cholesky(const kernel_pointer<Scalar>& kernel, const samp
   list<double> residuals = kernel_diagonal(*kernel, x);
   const double floor =
       *std::max_element(residuals.begin(), residuals.end()) * (sizeof(Scalar) == 4 ? 1e-6 : 1e-12);
-  const auto matrix = matrix_in_double(kernel, x, nullptr, 0);
-  const auto columns = matrix->columns(indices(n), 0);
+  const auto matrix = matrix_in_double(kernel, x, nullptr);
+  const auto columns = matrix->columns(indices(n));
   padded_matrix<double> block(panel_width, n);
   while (pivots.size() < f.rows()) {
     const list<int> candidates = pivot_candidates(residuals, std::max(floor, 0.0), random);
@@ -62,10 +62,9 @@ partial_factor pivoted_cholesky(const kernel_pointer<Scalar>& kernel, const samp
     for (Index k = 0; k < done; ++k) {
       for (Index c = 0; c < candidates.size(); ++c) known(c, k) = f[k][candidates[c]];
     }
-    fill(
-        *columns, candidates, [&](Index c) { return block[c]; }, 0);
+    fill(*columns, candidates, [&](Index c) { return block[c]; });
     add_product<double>(block.view(), known.data(), f.view(),
-                        {.rows = candidates.size(), .cols = n, .depth = done, .down = done, .factor = -1}, 0);
+                        {.rows = candidates.size(), .cols = n, .depth = done, .down = done, .factor = -1});
     const list<double> before = gather(residuals, candidates);
     for (Index c = 0; c < candidates.size() && pivots.size() < f.rows(); ++c) {
       const int pivot = candidates[c];
@@ -91,12 +90,12 @@ template <class Scalar>
 samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres) {
   const auto totals = column_totals(x);
   const frame layout = frame::fitted(totals, x.rows(), x.cols(), centre_of(totals, x.rows()), 1);
-  const point_set<double> points(layout, x, 0);
+  const point_set<double> points(layout, x);
   const Index count = centres.rows();
   for (int step = 0; step < 4; ++step) {
-    const panels<double> packed(layout, point_set<double>(layout, centres, 0), indices(count), 0);
+    const panels<double> packed(layout, point_set<double>(layout, centres), indices(count));
     list<int> nearest(x.rows());
-    parallel_blocks(x.rows(), tile_height, 0, [&](Index first, Index size) {
+    parallel_blocks(x.rows(), tile_height, heavy_work, [&](Index first, Index size) {
       tile_rows<double> rows;
       for (Index i = first; i < first + size; ++i) rows.add(points[i]);
       const Index stride = round_up(count, panel_width);
@@ -113,7 +112,7 @@ samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres) {
     list<list<int>> members(count);
     for (int i = 0; i < x.rows(); ++i) members[nearest[i]].push_back(i);
     list<samples<Scalar>> means(count);
-    parallel_for(count, 0, [&](Index c) {
+    parallel_for(count, heavy_work, [&](Index c) {
       const samples<Scalar> cluster = members[c].empty() ? centres.middle_rows(c, 1) : x.select(members[c]);
       sparse_builder<Scalar> mean;
       for (const auto& total : column_totals(cluster))

@@ -133,7 +133,7 @@ class gaussian_monomials {
 
 /// The features of every row, in whichever storage is smaller.
 template <class T>
-samples<T> all_monomials(const samples<T>& x, gaussian_monomials counter, int threads) {
+samples<T> all_monomials(const samples<T>& x, gaussian_monomials counter) {
   list<Index> starts(x.rows() + 1);
   for (Index i = 0; i < x.rows(); ++i) {
     counter.set_row(x.row(i));
@@ -150,7 +150,7 @@ samples<T> all_monomials(const samples<T>& x, gaussian_monomials counter, int th
                       starts.back(), 0, max_index));
     std::copy(starts.begin(), starts.end(), sparse.outerIndexPtr());
   }
-  parallel_blocks(x.rows(), 256, threads, [&](Index first, Index count) {
+  parallel_blocks(x.rows(), 256, heavy_work, [&](Index first, Index count) {
     gaussian_monomials expansion = counter;
     for (Index i = first; i < first + count; ++i) {
       T* values = dense ? &full(i, 0) : sparse.valuePtr() + starts[i];

@@ -15,6 +15,7 @@ struct nystroem_options {
   Index features = 1024;
   std::uint64_t seed = 0;
   landmark_choice landmarks = landmark_choice::k_means;
+  int threads = 0;  ///< for building the map; 0 is OpenMP's default
 };
 
 inline constexpr Index max_landmarks = 32768;
@@ -28,11 +29,12 @@ class nystroem_kernel {
   using Scalar = T;
 
   template <sample_matrix X, kernel<X> K>
-  nystroem_kernel(const K& exact, const X& x, const nystroem_options& options = {})
-      : nystroem_kernel(detail::erase_kernel<X>(exact), detail::checked_samples(x), options) {}
+  nystroem_kernel(const K& exact, const X& x, const nystroem_options& options = {}) {
+    const detail::thread_limit limit(options.threads);
+    build(detail::erase_kernel<X>(exact), detail::checked_samples(x), options);
+  }
 
-  nystroem_kernel(const detail::kernel_pointer<T>& exact, const samples<T>& x,
-                  const nystroem_options& options) {
+  void build(const detail::kernel_pointer<T>& exact, const samples<T>& x, const nystroem_options& options) {
     if (x.rows() == 0) detail::fail({"x has no rows to take landmarks from"});
     const Index wanted = options.landmarks == landmark_choice::given ? x.rows() : options.features;
     const Index count = std::min(detail::require_range("features", wanted, 1, max_index), x.rows());
@@ -54,7 +56,7 @@ class nystroem_kernel {
     for (Index i = 0; i < rank; ++i) {
       for (Index j = i; j < rank; ++j) upper[i][j] = factor.rows[i][factor.pivots[j]];
     }
-    state_ = std::make_shared<state>(exact, pool.select(factor.pivots), detail::triangular_inverse(upper, 0));
+    state_ = std::make_shared<state>(exact, pool.select(factor.pivots), detail::triangular_inverse(upper));
   }
 
   [[nodiscard]] Index features() const { return landmarks().rows(); }
@@ -68,14 +70,15 @@ class nystroem_kernel {
   }
 
   template <sample_matrix X>
-  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x) const {
+  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x, int threads = 0) const {
+    const detail::thread_limit limit(threads);
+
     return detail::column_major_features(*this, detail::checked_samples(x));
   }
 
-  [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {
+  [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
     return detail::dense_features<T>(
-        x, features(), threads,
-        [&](const samples<T>& block, detail::strided<T> out) { state_->write(block, out); });
+        x, features(), [&](const samples<T>& block, detail::strided<T> out) { state_->write(block, out); });
   }
 
   [[nodiscard]] detail::landmark_form<T> landmark_form() const {
@@ -88,7 +91,7 @@ class nystroem_kernel {
           const detail::padded_matrix<double>& inverse)
         : exact(std::move(kernel)),
           landmarks(points),
-          table(exact, landmarks, 0),
+          table(exact, landmarks),
           whitening(points.rows(), points.rows()) {
       for (Index i = 0; i < points.rows(); ++i) {
         for (Index j = 0; j <= i; ++j) whitening[i][j] = static_cast<T>(inverse[j][i]);
@@ -103,7 +106,7 @@ class nystroem_kernel {
       for (Index first = 0; first < x.rows(); first += panel_width) {
         const samples<T> block = x.middle_rows(first, std::min(panel_width, x.rows() - first));
         if (block.rows() < panel_width) std::fill_n(values.data(), m * panel_width, T{0});
-        table.write(&block, {values.data(), panel_width}, 1);
+        table.write(&block, {values.data(), panel_width});
         constexpr Index height = 24;
         alignas(64) T tile[height * panel_width];
         const T* rows[height];

@@ -13,6 +13,7 @@ struct sizing_options {
   double rms = 0.01;
   Index max_features = 16384;
   std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 is OpenMP's default
 };
 
 namespace detail {
@@ -62,6 +63,8 @@ auto smallest_map(std::string_view name, const sizing_options& options, Index mo
 /// than `max_features`.
 template <real T, sample_matrix X>
 taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const sizing_options& options = {}) {
+  const detail::thread_limit limit(options.threads);
+
   detail::require_positive("rms", options.rms);
   const auto data = detail::checked_samples(x);
   const auto centre = detail::centre_of(detail::column_totals(data), data.rows());
@@ -82,6 +85,8 @@ taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const s
 template <real T, sample_matrix X>
 fourier_kernel<T> smallest_fourier(const rbf_kernel<T>& exact, const X& x,
                                    const sizing_options& options = {}) {
+  const detail::thread_limit limit(options.threads);
+
   const auto data = detail::checked_samples(x);
   return detail::smallest_map(
       "Fourier", options, options.max_features,
@@ -94,6 +99,8 @@ fourier_kernel<T> smallest_fourier(const rbf_kernel<T>& exact, const X& x,
 template <sample_matrix X, kernel<X> K>
 nystroem_kernel<typename X::Scalar> smallest_nystroem(const K& exact, const X& x,
                                                       const sizing_options& options = {}) {
+  const detail::thread_limit limit(options.threads);
+
   return detail::smallest_map(
       "Nystroem", options, std::min<Index>(options.max_features, x.rows()),
       [&](Index features) { return nystroem_kernel(exact, x, {.features = features, .seed = options.seed}); },

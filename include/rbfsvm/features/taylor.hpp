@@ -29,8 +29,7 @@ class taylor_kernel {
   template <sample_matrix X>
   taylor_kernel(const rbf_kernel<T>& exact, const X& x, const taylor_options& options = {})
       : taylor_kernel(exact, x.cols(), options.degree,
-                      options.centre.size() > 0 ? given_centre(options.centre, x.cols())
-                                                : centre_from(detail::checked_samples(x))) {}
+                      options.centre.size() > 0 ? given_centre(options.centre, x.cols()) : centre_from(x)) {}
 
   taylor_kernel(const rbf_kernel<T>& exact, Index dimension, int degree, detail::origin centre)
       : exact_(exact),
@@ -84,20 +83,22 @@ class taylor_kernel {
   /// The features, by degree. Sparse samples give sparse features: C(s + degree, degree) of them for a row
   /// with s non-zeros after centring, at one multiplication each.
   template <sample_matrix X>
-  [[nodiscard]] auto transform(const X& x) const {
+  [[nodiscard]] auto transform(const X& x, int threads = 0) const {
+    const detail::thread_limit limit(threads);
+
     const samples<T> data = detail::checked_samples(x);
     check_feature_count();
     if constexpr (detail::sparse_eigen<X>) {
-      return features_of(data, 0).sparse();
+      return features_of(data).sparse();
     } else {
       return detail::column_major_features(*this, data);
     }
   }
 
   /// The features in whichever storage is smaller.
-  [[nodiscard]] samples<T> features_of(const samples<T>& x, int threads) const {
+  [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
     check_feature_count();
-    return detail::all_monomials(x, monomials(), threads);
+    return detail::all_monomials(x, monomials());
   }
 
   /// out[i] += (the features of row i) . w
@@ -193,8 +194,10 @@ class taylor_kernel {
          "Nystroem features"});
   }
 
-  static detail::origin centre_from(const samples<T>& x) {
-    return detail::centre_of(detail::column_totals(x), x.rows());
+  template <class X>
+  static detail::origin centre_from(const X& x) {
+    const detail::thread_limit serial(1);
+    return detail::centre_of(detail::column_totals(detail::checked_samples(x)), x.rows());
   }
 
   static detail::origin given_centre(const Eigen::VectorXd& point, Index dimension) {

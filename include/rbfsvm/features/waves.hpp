@@ -37,7 +37,7 @@ class waves {
   void write(const samples<Scalar>& x, strided<Scalar> out) const {
     list<int> far = indices(x.rows());
     if constexpr (std::same_as<Scalar, float>) {
-      const point_set<float> points(frame_, x, 1);
+      const point_set<float> points(frame_, x);
       // At gamma |x - centre|^2 = 50 an angle is about 10, and float rounds it by a few millionths.
       const double limit = 25 / (gamma_ * std::numbers::pi * std::numbers::pi);
       const auto is_near = [&](int i) {
@@ -48,7 +48,7 @@ class waves {
       far.erase_if(is_near);
       write_rows(coarse_, points, near, out);
     }
-    if (!far.empty()) write_rows(fine_, point_set<double>(frame_, x, 1), far, out);
+    if (!far.empty()) write_rows(fine_, point_set<double>(frame_, x), far, out);
     if (x.cols() > dimension()) damp_extra_columns(x, out);
   }
 
@@ -66,7 +66,7 @@ class waves {
     const auto& w = parameters_.frequencies;
     const samples<Scalar> rows(dense_view<Scalar>(w.data(), w.rows(), w.cols()));
     const frame plain(dimension(), parameters_.dense, {}, 1);
-    packed<T> result{{plain, point_set<T>(plain, rows, 1), indices(w.rows()), 1},
+    packed<T> result{{plain, point_set<T>(plain, rows), indices(w.rows())},
                      list<T>(round_up(w.rows(), panel_width))};
     for (Index j = 0; j < w.rows(); ++j) {
       const double phase = 2 * j + 1 == parameters_.features ? parameters_.phase : 0;

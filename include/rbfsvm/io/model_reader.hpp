@@ -14,6 +14,7 @@ inline void expect(bool holds, std::string_view otherwise) {
 /// Runs `read`, and reports whatever the library refuses in it as a fault of the file.
 template <class Read>
 auto blaming_file(std::string_view name, const Read& read) {
+  const thread_limit serial(1);
   try {
     return read();
   } catch (const std::invalid_argument& error) {

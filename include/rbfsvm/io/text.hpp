@@ -143,12 +143,12 @@ class line_blocks {
   /// Calls `parse(block)` on several threads, and `use` on the results in order, from `first` to the end.
   template <class Parse, class Use>
   void parse_all(text_block first, const Parse& parse, const Use& use) {
-    const Index batch = 8 * Index{thread_count(0)};
+    const Index batch = 8 * Index{thread_count()};
     list<text_block> blocks{std::move(first)};
     while (!blocks.empty()) {
       while (blocks.size() < batch && (more_ || !pending_.empty())) blocks.push_back(next());
       list<decltype(parse(blocks[0]))> results(blocks.size());
-      parallel_for(blocks.size(), 0, [&](Index k) { results[k] = parse(blocks[k]); });
+      parallel_for(blocks.size(), heavy_work, [&](Index k) { results[k] = parse(blocks[k]); });
       for (auto& result : results) use(result);
       blocks.clear();
       if (more_ || !pending_.empty()) blocks.push_back(next());

@@ -19,8 +19,8 @@ Eigen::MatrixX<Scalar> gram_of(const kernel_pointer<Scalar>& kernel, const sampl
   }
   auto result = large_matrix<Eigen::MatrixX<Scalar>>(a.rows(), outer.rows());
   if (result.size() == 0) return result;
-  const auto table = kernel_table<Scalar>(kernel, kernel->adapt(outer, a.cols()), 0);
-  table.write(b != nullptr ? &a : nullptr, {result.data(), a.rows()}, 0);
+  const auto table = kernel_table<Scalar>(kernel, kernel->adapt(outer, a.cols()));
+  table.write(b != nullptr ? &a : nullptr, {result.data(), a.rows()});
   const auto geometry = kernel->geometry();
   if (geometry && geometry->radial && b == nullptr) {
     const samples<Scalar> first = kernel->adapt(a.middle_rows(0, 1), a.cols());
@@ -48,8 +48,8 @@ Eigen::MatrixX<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const 
   if constexpr (feature_map<K, X> && !has_dot_form<K>) {
     const auto map =
         erase_map<X>(kernel, b != nullptr && sparse_eigen<X> ? std::max(a.cols(), b->cols()) : a.cols());
-    const samples<Scalar> other = b != nullptr ? map->transform(*b, 0) : samples<Scalar>();
-    return gram_of(erase_kernel<X>(linear_kernel<Scalar>()), map->transform(a, 0),
+    const samples<Scalar> other = b != nullptr ? map->transform(*b) : samples<Scalar>();
+    return gram_of(erase_kernel<X>(linear_kernel<Scalar>()), map->transform(a),
                    b != nullptr ? &other : nullptr);
   } else {
     return gram_of(erase_kernel<X>(kernel), a, b);
@@ -61,14 +61,18 @@ Eigen::MatrixX<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const 
 /// The matrix of k(row i of x, row j of y).
 template <sample_matrix X, sample_matrix Y, kernel<X> K>
 requires std::same_as<typename X::Scalar, typename Y::Scalar> Eigen::MatrixX<typename X::Scalar> gram(
-    const K& kernel, const X& x, const Y& y) {
+    const K& kernel, const X& x, const Y& y, int threads = 0) {
+  const detail::thread_limit limit(threads);
+
   const auto other = detail::checked_samples(y, "y");
   return detail::gram_of<X>(kernel, detail::checked_samples(x), &other);
 }
 
 /// The matrix of k(row i of x, row j of x).
 template <sample_matrix X, kernel<X> K>
-Eigen::MatrixX<typename X::Scalar> gram(const K& kernel, const X& x) {
+Eigen::MatrixX<typename X::Scalar> gram(const K& kernel, const X& x, int threads = 0) {
+  const detail::thread_limit limit(threads);
+
   const samples<typename X::Scalar>* same = nullptr;
   return detail::gram_of<X>(kernel, detail::checked_samples(x), same);
 }

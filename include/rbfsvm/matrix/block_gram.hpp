@@ -39,7 +39,7 @@ class block_gram {
         missing[count++] = samples_[wanted[next]];
       }
       if (count == 0) return;
-      if (!columns_) columns_ = matrix_->columns(samples_, 1);
+      if (!columns_) columns_ = matrix_->columns(samples_);
       columns_->tile({missing, count}, 0, samples_.size(), unused_);
       unused_ = unused_.from(count, 0);
       evaluations_ += count * samples_.size();

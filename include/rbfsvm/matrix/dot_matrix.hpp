@@ -20,8 +20,7 @@ template <class T, class Scalar>
 class reference_points {
  public:
   /// Entries of a radial kernel that may be off by more than `accuracy` are recomputed by the functor.
-  reference_points(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, double accuracy,
-                   int threads)
+  reference_points(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, double accuracy)
       : kernel_(kernel), geometry_(*kernel_->geometry()), x_(x), accuracy_(accuracy) {
     // The layout is only a matter of speed, so some of the rows can decide it.
     const samples<Scalar> some = x.select(spread_over(x.rows(), 16 + x.rows() / 12));
@@ -31,7 +30,7 @@ class reference_points {
                                                 : origin{};
     const Index width = geometry_.width < max_index ? geometry_.width : x.cols();
     frame_ = frame::fitted(totals, some.rows(), width, std::move(centre), geometry_.scale);
-    points_ = point_set<T>(frame_, x, threads);
+    points_ = point_set<T>(frame_, x);
     largest_norm_ = points_.largest_norm();
     // Errors in a sum grow as the root of its length, and in proportion to it when its terms are equal.
     worst_growth_ = 3 + std::sqrt(points_.depth()) + points_.depth() / 6;
@@ -130,19 +129,19 @@ template <class T, class Scalar>
 class dot_matrix final : public kernel_matrix<T> {
  public:
   /// Without `columns`, the square matrix of the reference samples.
-  dot_matrix(const reference_pointer<T, Scalar>& rows, const samples<Scalar>* columns, int threads)
+  dot_matrix(const reference_pointer<T, Scalar>& rows, const samples<Scalar>* columns)
       : rows_(rows),
         other_(columns != nullptr ? rows_->kernel().adapt(*columns, rows_->source().cols())
                                   : rows_->source()),
-        other_points_(columns != nullptr ? point_set<T>(rows_->layout(), other_, threads) : point_set<T>()),
+        other_points_(columns != nullptr ? point_set<T>(rows_->layout(), other_) : point_set<T>()),
         points_(columns != nullptr ? &other_points_ : &rows_->points()),
         rounding_(rows_->rounding(other_points_.largest_norm())) {}
 
   dot_matrix(const dot_matrix&) = delete;
 
-  [[nodiscard]] std::unique_ptr<column_set<T>> columns(slice<int> chosen, int threads) const override {
+  [[nodiscard]] std::unique_ptr<column_set<T>> columns(slice<int> chosen) const override {
     if (std::isinf(rounding_)) fail_on_overflow();
-    return std::make_unique<chosen_columns>(*this, chosen, threads);
+    return std::make_unique<chosen_columns>(*this, chosen);
   }
 
   [[nodiscard]] double rounding() const override { return rounding_; }
@@ -156,11 +155,11 @@ class dot_matrix final : public kernel_matrix<T> {
  private:
   class chosen_columns final : public column_set<T> {
    public:
-    chosen_columns(const dot_matrix& matrix, slice<int> chosen, int threads)
+    chosen_columns(const dot_matrix& matrix, slice<int> chosen)
         : column_set<T>(chosen.size(), strip_of(matrix.rows_->layout()), matrix.cost()),
           matrix_(matrix),
           chosen_(chosen.begin(), chosen.end()),
-          panels_(matrix.rows_->layout(), *matrix.points_, chosen, threads, &matrix.pages_) {
+          panels_(matrix.rows_->layout(), *matrix.points_, chosen, &matrix.pages_) {
       if (!skips()) return;
       strip_boxes_ = boxes<T>(*matrix.points_, matrix.rows_->layout().slots(), chosen);
       group_boxes_ = boxes<T>(strip_boxes_, strips_in_group);

@@ -27,7 +27,7 @@ class erased_map {
 
   [[nodiscard]] virtual Index features() const = 0;
   /// The features of checked samples, row after row.
-  [[nodiscard]] virtual samples<Scalar> transform(const samples<Scalar>& x, int threads) const = 0;
+  [[nodiscard]] virtual samples<Scalar> transform(const samples<Scalar>& x) const = 0;
   /// out[i] += (the features of row i) . w, if the map can do that without them. Otherwise false.
   virtual bool multiply(const samples<Scalar>& x, const double* w, double* out) const = 0;
   /// The size of the numbers that define it, if it tells.
@@ -42,11 +42,11 @@ using map_pointer = std::shared_ptr<const erased_map<Scalar>>;
 
 /// A dense feature matrix, of which `write(block, out)` fills some rows at a time.
 template <class Scalar>
-samples<Scalar> dense_features(const samples<Scalar>& x, Index features, int threads,
+samples<Scalar> dense_features(const samples<Scalar>& x, Index features,
                                function_ref<void(const samples<Scalar>&, strided<Scalar>)> write) {
   check_feature_values(x.rows(), features);
   auto z = large_matrix<dense_matrix<Scalar>>(x.rows(), features);
-  parallel_blocks(x.rows(), 192, threads, [&](Index first, Index count) {
+  parallel_blocks(x.rows(), 192, heavy_work, [&](Index first, Index count) {
     write(x.middle_rows(first, count), {z.data() + first * features, features});
   });
   return samples<Scalar>(std::move(z));
@@ -82,23 +82,22 @@ class map_holder final : public erased_map<typename X::Scalar> {
     return std::nullopt;
   }
 
-  [[nodiscard]] samples<Scalar> transform(const samples<Scalar>& x, int threads) const override {
-    if constexpr (requires { map_.features_of(x, threads); }) {
-      return map_.features_of(x, threads);
+  [[nodiscard]] samples<Scalar> transform(const samples<Scalar>& x) const override {
+    if constexpr (requires { map_.features_of(x); }) {
+      return map_.features_of(x);
     } else if constexpr (sparse_eigen<std::remove_cvref_t<decltype(map_.transform(
                              std::declval<const view_of<X>&>()))>>) {
       constexpr Index block = 1024;
       list<samples<Scalar>> parts(divide_up(x.rows(), block));
-      parallel_blocks(x.rows(), block, threads, [&](Index first, Index count) {
+      parallel_blocks(x.rows(), block, heavy_work, [&](Index first, Index count) {
         parts[first / block] = call(x.middle_rows(first, count));
       });
       return samples<Scalar>(stack<sparse_matrix<Scalar>>(parts, features()));
     } else {
-      return dense_features<Scalar>(x, features(), threads,
-                                    [&](const samples<Scalar>& block, strided<Scalar> out) {
-                                      const samples<Scalar> z = call(block);
-                                      std::copy_n(z.row(0).values, z.stored(), out.data);
-                                    });
+      return dense_features<Scalar>(x, features(), [&](const samples<Scalar>& block, strided<Scalar> out) {
+        const samples<Scalar> z = call(block);
+        std::copy_n(z.row(0).values, z.stored(), out.data);
+      });
     }
   }
 
@@ -146,7 +145,7 @@ typename Map::Scalar product_of_features(const Map& map, const A& a, const B& b)
     std::array<int, 2> starts{};
     const auto row = to_row(sample.template cast<typename Map::Scalar>(), memory);
     check_width(row.sparse, row.size, map.dimension(), "the sample");
-    return map.features_of(as_samples(row, map.dimension(), starts), 1);
+    return map.features_of(as_samples(row, map.dimension(), starts));
   };
   return static_cast<typename Map::Scalar>(
       inner_product(features(a).row(0).values, features(b).row(0).values, map.features()));
@@ -159,8 +158,8 @@ Eigen::MatrixX<Scalar> column_major_features(const Map& map, const samples<Scala
   check_feature_values(x.rows(), map.features());
   auto z = large_matrix<Eigen::MatrixX<Scalar>>(x.rows(), map.features());
   const Index block = std::clamp<Index>((Index{1} << 22) / map.features(), 1, 192);
-  parallel_blocks(x.rows(), block, 0, [&](Index first, Index count) {
-    const samples<Scalar> part = in_storage(map.features_of(x.middle_rows(first, count), 1), false, z.cols());
+  parallel_blocks(x.rows(), block, heavy_work, [&](Index first, Index count) {
+    const samples<Scalar> part = in_storage(map.features_of(x.middle_rows(first, count)), false, z.cols());
     transpose<Scalar>({part.row(0).values, z.cols()}, count, z.cols(), {z.data() + first, z.rows()});
   });
   return z;

@@ -43,7 +43,7 @@ class kernel_matrix {
  public:
   virtual ~kernel_matrix() = default;
 
-  [[nodiscard]] virtual std::unique_ptr<column_set<T>> columns(slice<int> chosen, int threads) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<column_set<T>> columns(slice<int> chosen) const = 0;
   /// A generous estimate of an entry's absolute error.
   [[nodiscard]] virtual double rounding() const = 0;
   /// The cost of one entry, in dense multiply-adds.
@@ -56,12 +56,11 @@ class kernel_matrix {
 
 /// Calls `body(first, count)` on each strip of columns, for a job on `rows` rows.
 template <class T>
-void for_each_strip(const column_set<T>& columns, Index rows, int threads,
-                    function_ref<void(Index, Index)> body) {
+void for_each_strip(const column_set<T>& columns, Index rows, function_ref<void(Index, Index)> body) {
   const double strip_work = static_cast<double>(rows * columns.strip()) * columns.cost();
   const Index strips = divide_up(columns.size(), columns.strip());
   const auto task = columns.strip() * static_cast<Index>(std::clamp(1e5 / (strip_work + 1), 1.0, 64.0));
-  parallel_blocks(columns.size(), task, threads_for(strip_work * static_cast<double>(strips), threads),
+  parallel_blocks(columns.size(), task, strip_work * static_cast<double>(strips),
                   [&](Index first, Index count) {
                     for (Index j = first; j < first + count; j += columns.strip()) {
                       body(j, std::min(columns.strip(), first + count - j));
@@ -84,7 +83,7 @@ void for_each_tile(const column_set<T>& columns, slice<int> rows, Index first, I
 
 /// line_of(r)[j] = k(rows[r], column j)
 template <class T, class LineOf>
-void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of, int threads) {
+void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of) {
   // Long runs are written faster, but a task's panels must stay in the second-level cache, and its rows in
   // the third.
   const Index width = std::max(columns.strip(), (columns.cost() > 200 ? 1 : 2) * panel_width);
@@ -92,7 +91,7 @@ void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of, 
   const Index height = (across >= 8 ? 20 : 2) * tile_height;
   const Index down = divide_up(rows.size(), height);
   const double work = static_cast<double>(rows.size() * columns.size()) * columns.cost();
-  parallel_for(across * down, threads_for(work, threads), [&](Index task) {
+  parallel_for(across * down, work, [&](Index task) {
     const Index first = task % across * width;
     const Index count = std::min(width, columns.size() - first);
     const Index offset = task / across * height;
@@ -132,47 +131,43 @@ void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* we
 
 /// sums[j] += the sum over r of weights[r] * k(rows[r], column j). Only the sum within a tile is taken in T.
 template <class T>
-void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> weights, double* sums,
-                int threads) {
+void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> weights, double* sums) {
   const list<T> factors(weights.begin(), weights.end());
   if (!columns.skips()) {
-    return for_each_strip(columns, rows.size(), threads, [&](Index first, Index count) {
+    return for_each_strip(columns, rows.size(), [&](Index first, Index count) {
       accumulate_strip(columns, rows, factors.data(), first, count, sums);
     });
   }
   const double work = static_cast<double>(rows.size() * columns.size()) * columns.cost() / 8;
-  parallel_blocks(columns.size(), strips_in_group * columns.strip(), threads_for(work, threads),
-                  [&](Index start, Index width) {
-                    list<int> near_group = indices(rows.size());
-                    columns.keep_near(rows, start, true, near_group);
-                    list<int> near;
-                    for (Index first = start; first < start + width && !near_group.empty();
-                         first += columns.strip()) {
-                      columns.keep_near(rows, first, false, near = near_group);
-                      accumulate_strip(columns, gather(rows, near), gather(factors, near).data(), first,
-                                       std::min(columns.strip(), start + width - first), sums);
-                    }
-                  });
+  parallel_blocks(columns.size(), strips_in_group * columns.strip(), work, [&](Index start, Index width) {
+    list<int> near_group = indices(rows.size());
+    columns.keep_near(rows, start, true, near_group);
+    list<int> near;
+    for (Index first = start; first < start + width && !near_group.empty(); first += columns.strip()) {
+      columns.keep_near(rows, first, false, near = near_group);
+      accumulate_strip(columns, gather(rows, near), gather(factors, near).data(), first,
+                       std::min(columns.strip(), start + width - first), sums);
+    }
+  });
 }
 
 /// The same from half the entries, where the columns are the rows: one above the diagonal also serves for its
 /// mirror image. No tile is skipped. The strips are dealt into hands with their own sums, so that threads do
 /// not change the result.
 inline void accumulate_square(const column_set<double>& columns, slice<int> rows, slice<double> weights,
-                              double* sums, int threads) {
+                              double* sums) {
   const Index size = rows.size();
   const Index strips = divide_up(size, columns.strip());
   const Index hands = std::min<Index>(strips, 64);
   list<double> mirrored(hands * size);
-  parallel_for(hands, threads_for(static_cast<double>(size * size) * columns.cost() / 2, threads),
-               [&](Index hand) {
-                 for (Index strip = strips - 1 - hand; strip >= 0; strip -= hands) {
-                   const Index first = strip * columns.strip();
-                   const Index count = std::min(columns.strip(), size - first);
-                   accumulate_strip(columns, rows.part(0, first + count), weights.begin(), first, count, sums,
-                                    &mirrored[hand * size]);
-                 }
-               });
+  parallel_for(hands, static_cast<double>(size * size) * columns.cost() / 2, [&](Index hand) {
+    for (Index strip = strips - 1 - hand; strip >= 0; strip -= hands) {
+      const Index first = strip * columns.strip();
+      const Index count = std::min(columns.strip(), size - first);
+      accumulate_strip(columns, rows.part(0, first + count), weights.begin(), first, count, sums,
+                       &mirrored[hand * size]);
+    }
+  });
   for (Index hand = 0; hand < hands; ++hand) add_scaled(sums, 1.0, &mirrored[hand * size], size);
 }
 

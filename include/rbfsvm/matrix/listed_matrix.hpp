@@ -8,7 +8,7 @@ namespace rbfsvm::detail {
 /// round.
 class listed_matrix : public kernel_matrix<double> {
  public:
-  [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen, int /*threads*/) const final {
+  [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen) const final {
     return std::make_unique<chosen_columns>(*this, chosen);
   }
   [[nodiscard]] double rounding() const final { return std::numeric_limits<double>::epsilon(); }

@@ -50,13 +50,12 @@ class row_cache {
     with_entries(of, places, block, places, [&](const column_set<T>& set, slice<int> rows) {
       const Index down = divide_up(rows.size(), tile_height);
       const double work = static_cast<double>(rows.size() * rows.size()) * set.cost();
-      parallel_for(down * divide_up(set.size(), set.strip()), threads_for(work, means_.threads),
-                   [&](Index task) {
-                     const Index top = task % down * tile_height;
-                     const Index first = task / down * set.strip();
-                     set.tile(rows.part(top, tile_height), first, std::min(set.strip(), set.size() - first),
-                              out.from(top, first));
-                   });
+      parallel_for(down * divide_up(set.size(), set.strip()), work, [&](Index task) {
+        const Index top = task % down * tile_height;
+        const Index first = task / down * set.strip();
+        set.tile(rows.part(top, tile_height), first, std::min(set.strip(), set.size() - first),
+                 out.from(top, first));
+      });
     });
   }
 
@@ -66,9 +65,8 @@ class row_cache {
     if (places.empty()) return;
     keep_whole_rows(gather(of.chosen, places));
     if (&of != &all_) copy_rows(of, places);
-    with_entries(of, places, of, {}, [&](const column_set<T>& set, slice<int> rows) {
-      accumulate(set, rows, weights, sums, means_.threads);
-    });
+    with_entries(of, places, of, {},
+                 [&](const column_set<T>& set, slice<int> rows) { accumulate(set, rows, weights, sums); });
   }
 
  private:
@@ -146,7 +144,7 @@ class row_cache {
   }
 
   const column_set<T>& packed(part& of) {
-    if (!of.packed) of.packed = matrix_.columns(gather(samples_, of.chosen), means_.threads);
+    if (!of.packed) of.packed = matrix_.columns(gather(samples_, of.chosen));
     return *of.packed;
   }
 
@@ -170,9 +168,7 @@ class row_cache {
       all_.kept[i] = lines.push_back(line);
       fresh.push_back(samples_[i]);
     }
-    if (!fresh.empty())
-      fill(
-          packed(all_), fresh, [&](Index r) { return lines[r]; }, means_.threads);
+    if (!fresh.empty()) fill(packed(all_), fresh, [&](Index r) { return lines[r]; });
     evaluations_ += fresh.size() * samples_.size();
   }
 

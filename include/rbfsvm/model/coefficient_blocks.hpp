@@ -61,7 +61,7 @@ class coefficient_blocks {
   /// sums[output][j] += the score of column j. Rows of `sums` are whole panels.
   void add(const column_set<T>& columns, strided<double> sums) const {
     if (order_.empty()) return;
-    if (is_single()) return accumulate(columns, order_, {source_.row(0).values, order_.size()}, sums.data, 1);
+    if (is_single()) return accumulate(columns, order_, {source_.row(0).values, order_.size()}, sums.data);
     alignas(64) T values[tile_size];
     for (Index first = 0; first < columns.size(); first += columns.strip()) {
       const Index count = std::min(columns.strip(), columns.size() - first);

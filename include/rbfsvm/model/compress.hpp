@@ -11,7 +11,9 @@ namespace rbfsvm {
 /// prediction time no longer depend on the support vectors. If the model scales, build the map on scaled
 /// samples. Large coefficients magnify the map's error, so measure the `agreement`.
 template <real T, class Label, feature_map<dense_matrix<T>> Map>
-model<T, Label> compress(const model<T, Label>& original, const Map& map) {
+model<T, Label> compress(const model<T, Label>& original, const Map& map, int threads = 0) {
+  const detail::thread_limit limit(threads);
+
   const samples<T>& support = original.support_vectors();
   auto parts = original.parts();
   if (parts.expansion()->kernel()->template target<precomputed_kernel>() != nullptr) {
@@ -25,8 +27,8 @@ model<T, Label> compress(const model<T, Label>& original, const Map& map) {
   }
   const auto erased = detail::erase_map<dense_matrix<T>>(map, parts.dimension);
   auto weights = detail::weights_of<T>(
-      parts.expansion()->coefficients(), erased->features(), 0,
-      [&](Index first, Index count) { return erased->transform(support.middle_rows(first, count), 0); });
+      parts.expansion()->coefficients(), erased->features(),
+      [&](Index first, Index count) { return erased->transform(support.middle_rows(first, count)); });
   parts.function = detail::function_of_weights(erased, std::move(weights), parts.dimension,
                                                parts.expansion()->allowance());
   parts.support_indices = {};
@@ -41,7 +43,10 @@ struct model_agreement {
 
 /// How closely two models of the same problem agree on x.
 template <real T, class Label, class Other, sample_matrix X>
-model_agreement agreement(const model<T, Label>& first, const model<T, Other>& second, const X& x) {
+model_agreement agreement(const model<T, Label>& first, const model<T, Other>& second, const X& x,
+                          int threads = 0) {
+  const detail::thread_limit limit(threads);
+
   const auto data = detail::checked_samples(x);
   if (data.rows() == 0) detail::fail({"x has no rows to compare the models on"});
   if (first.parts().classes != second.parts().classes)

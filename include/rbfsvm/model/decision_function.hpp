@@ -15,7 +15,7 @@ class decision_function {
  public:
   virtual ~decision_function() = default;
 
-  virtual void score(const samples<Scalar>& x, int threads, score_sink use) const = 0;
+  virtual void score(const samples<Scalar>& x, score_sink use) const = 0;
   /// Adds the scores of one sample to `out`.
   virtual void score(const row_view<Scalar>& sample, scratch& memory, double* out) const = 0;
   /// The size of the numbers that define it.
@@ -43,9 +43,9 @@ class weighted_features final : public decision_function<Scalar> {
     return weights_.size() * Index{sizeof(double)} + map_->bytes();
   }
 
-  void score(const samples<Scalar>& x, int threads, score_sink use) const override {
+  void score(const samples<Scalar>& x, score_sink use) const override {
     const Index outputs = weights_.cols();
-    parallel_blocks(x.rows(), weights_.rows() > 65536 ? 8 : 96, threads, [&](Index first, Index count) {
+    parallel_blocks(x.rows(), weights_.rows() > 65536 ? 8 : 96, heavy_work, [&](Index first, Index count) {
       list<double> scores(count * outputs);
       add_scores(x.middle_rows(first, count), {scores.data(), outputs});
       const buffer<double> by_output(count * outputs);
@@ -63,11 +63,11 @@ class weighted_features final : public decision_function<Scalar> {
   void add_scores(const samples<Scalar>& x, strided<double> out) const {
     const Index outputs = weights_.cols();
     if (outputs == 1 && map_->multiply(x, weights_.data(), out.data)) return;
-    const samples<Scalar> z = map_->transform(x, 1);
+    const samples<Scalar> z = map_->transform(x);
     if (lines_.rows() > 0 && !z.is_sparse()) {
       const list<double> values(z.row(0).values, z.row(0).values + z.stored());
       return add_product<double>(out, values.data(), lines_.view(),
-                                 {.rows = z.rows(), .cols = outputs, .depth = z.cols(), .down = z.cols()}, 1);
+                                 {.rows = z.rows(), .cols = outputs, .depth = z.cols(), .down = z.cols()});
     }
     for (Index i = 0; i < z.rows(); ++i) {
       const auto row = z.row(i);

@@ -33,15 +33,15 @@ template <class T, class Scalar>
 class tile_scorer final : public expansion_scorer<Scalar> {
  public:
   tile_scorer(const expansion_terms<Scalar>& terms, double accuracy)
-      : reference_(std::make_shared<reference_points<T, Scalar>>(terms.kernel, terms.support, accuracy, 1)),
+      : reference_(std::make_shared<reference_points<T, Scalar>>(terms.kernel, terms.support, accuracy)),
         coefficients_(terms.coefficients, strip()),
-        packed_(reference_->layout(), reference_->points(), coefficients_.order(), 1) {}
+        packed_(reference_->layout(), reference_->points(), coefficients_.order()) {}
 
   [[nodiscard]] double rounding() const { return reference_->rounding(0); }
   [[nodiscard]] Index strip() const override { return strip_of(reference_->layout()); }
 
   void add(const samples<Scalar>& x, strided<double> sums) const override {
-    coefficients_.add(*dot_matrix<T, Scalar>(reference_, &x, 1).columns(indices(x.rows()), 1), sums);
+    coefficients_.add(*dot_matrix<T, Scalar>(reference_, &x).columns(indices(x.rows())), sums);
   }
 
   /// Here the sample is the tile's row, and the support vectors are its columns.
@@ -85,7 +85,7 @@ class functor_scorer final : public expansion_scorer<Scalar> {
   [[nodiscard]] Index strip() const override { return panel_width; }
 
   void add(const samples<Scalar>& x, strided<double> sums) const override {
-    coefficients_.add(*functor_matrix<Scalar>(terms_.kernel, terms_.support, x).columns(indices(x.rows()), 1),
+    coefficients_.add(*functor_matrix<Scalar>(terms_.kernel, terms_.support, x).columns(indices(x.rows())),
                       sums);
   }
 

@@ -30,11 +30,11 @@ class kernel_expansion final : public decision_function<Scalar> {
     return support().bytes() + coefficients().stored() * per_coefficient;
   }
 
-  void score(const samples<Scalar>& x, int threads, score_sink use) const override {
+  void score(const samples<Scalar>& x, score_sink use) const override {
     const double work =
         static_cast<double>(x.rows()) * static_cast<double>(support().stored() + 20 * support().rows());
     const Index block = std::max(scorer_->strip(), (outputs() > 1 || x.rows() < 4096 ? 1 : 4) * panel_width);
-    parallel_blocks(x.rows(), block, threads_for(work, threads), [&](Index first, Index count) {
+    parallel_blocks(x.rows(), block, work, [&](Index first, Index count) {
       const Index stride = round_up(count, panel_width);
       const buffer<double> sums(outputs() * stride);
       std::fill_n(sums.data(), outputs() * stride, 0.0);

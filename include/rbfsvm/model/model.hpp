@@ -24,11 +24,11 @@ class model {
   template <sample_matrix X>
   [[nodiscard]] Eigen::VectorX<Label> predict(const X& x, int threads = 0) const {
     Eigen::VectorX<Label> labels(x.rows());
-    parts_->score(checked(x, threads), threads,
-                  [&](Index first, Index count, detail::strided<double> scores) {
-                    for (Index j = 0; j < count; ++j)
-                      labels[first + j] = static_cast<Label>(parts_->decide(scores.data + j, scores.stride));
-                  });
+    const detail::thread_limit limit(threads);
+    parts_->score(checked(x), [&](Index first, Index count, detail::strided<double> scores) {
+      for (Index j = 0; j < count; ++j)
+        labels[first + j] = static_cast<Label>(parts_->decide(scores.data + j, scores.stride));
+    });
     return labels;
   }
 
@@ -50,11 +50,10 @@ class model {
   template <sample_matrix X>
   [[nodiscard]] Eigen::MatrixXd decision_values(const X& x, int threads = 0) const {
     Eigen::MatrixXd values(x.rows(), parts_->outputs());
-    parts_->score(checked(x, threads), threads,
-                  [&](Index first, Index count, detail::strided<double> scores) {
-                    for (Index k = 0; k < values.cols(); ++k)
-                      std::copy_n(scores[k], count, &values(first, k));
-                  });
+    const detail::thread_limit limit(threads);
+    parts_->score(checked(x), [&](Index first, Index count, detail::strided<double> scores) {
+      for (Index k = 0; k < values.cols(); ++k) std::copy_n(scores[k], count, &values(first, k));
+    });
     return values;
   }
 
@@ -64,11 +63,11 @@ class model {
     if (!is_calibrated())
       detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
     dense_matrix<double> values(x.rows(), parts_->classes.size());
-    parts_->score(checked(x, threads), threads,
-                  [&](Index first, Index count, detail::strided<double> scores) {
-                    for (Index j = 0; j < count; ++j)
-                      parts_->class_probabilities(scores.data + j, scores.stride, &values(first + j, 0));
-                  });
+    const detail::thread_limit limit(threads);
+    parts_->score(checked(x), [&](Index first, Index count, detail::strided<double> scores) {
+      for (Index j = 0; j < count; ++j)
+        parts_->class_probabilities(scores.data + j, scores.stride, &values(first + j, 0));
+    });
     return values;
   }
 
@@ -150,9 +149,9 @@ class model {
   friend class model;
 
   template <class X>
-  static samples<T> checked(const X& x, int threads) {
+  static samples<T> checked(const X& x) {
     static_assert(std::same_as<typename X::Scalar, T>, "the samples must have the model's scalar type");
-    return detail::checked_samples(x, "x", threads);
+    return detail::checked_samples(x);
   }
 
   template <class Item>

@@ -53,7 +53,7 @@ struct model_parts {
   }
 
   /// Calls `use` on the scores of blocks of checked samples.
-  void score(const samples<Scalar>& x, int threads, score_sink use) const {
+  void score(const samples<Scalar>& x, score_sink use) const {
     check_sample_width(x.is_sparse(), x.cols(), "x");
     if (x.rows() < 8) {  // too few to fill the lanes of a panel
       list<double> scores(outputs());
@@ -67,7 +67,7 @@ struct model_parts {
     const Index block = scaling ? 16384 : x.rows();
     for (Index start = 0; start < x.rows(); start += block) {
       const samples<Scalar> part = x.middle_rows(start, std::min(block, x.rows() - start));
-      function->score(scaling ? scaling->apply(part) : part, threads,
+      function->score(scaling ? scaling->apply(part) : part,
                       [&](Index first, Index count, strided<double> scores) {
                         for (Index k = 0; k < outputs(); ++k) {
                           add_bias(scores[k], count, biases[k]);

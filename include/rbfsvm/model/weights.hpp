@@ -30,7 +30,7 @@ function_pointer<Scalar> function_of_weights(const map_pointer<Scalar>& map, den
 
 /// Z' coefficients, where `features_of(first, count)` gives rows of Z.
 template <class Scalar>
-dense_matrix<double> weights_of(const samples<double>& coefficients, Index features, int threads,
+dense_matrix<double> weights_of(const samples<double>& coefficients, Index features,
                                 function_ref<samples<Scalar>(Index, Index)> features_of) {
   check_feature_values(coefficients.cols(), features);
   Eigen::MatrixXd weights = Eigen::MatrixXd::Zero(features, coefficients.cols());
@@ -38,8 +38,8 @@ dense_matrix<double> weights_of(const samples<double>& coefficients, Index featu
   for (Index first = 0; first < coefficients.rows(); first += block) {
     const Index count = std::min(block, coefficients.rows() - first);
     const samples<Scalar> z = features_of(first, count);
-    const Index share = divide_up(weights.cols(), thread_count(threads));
-    parallel_blocks(weights.cols(), std::max<Index>(share, 1), threads, [&](Index low, Index outputs) {
+    const Index share = divide_up(weights.cols(), thread_count());
+    parallel_blocks(weights.cols(), std::max<Index>(share, 1), heavy_work, [&](Index low, Index outputs) {
       for (Index i = 0; i < count; ++i) {
         const auto own = coefficients.row(first + i);
         for (Index k = 0; k < own.size; ++k) {

@@ -84,7 +84,6 @@ struct resources {
   monitor& watch;
   page_pool& pages;
   double memory_bytes;
-  int threads;
 };
 
 }  // namespace detail

@@ -18,7 +18,7 @@ struct feature_size : feature_shape {
   feature_size(const erased_map<Scalar>& map, const sample_stream<Scalar>& x, const training_run& run)
       : features(map.features()) {
     if (x.rows() > 0) {
-      const samples<Scalar> z = map.transform(x.first_rows(), 1);
+      const samples<Scalar> z = map.transform(x.first_rows());
       fill = static_cast<double>(z.stored()) / static_cast<double>(z.rows());
       row_bytes = static_cast<double>(z.bytes()) / static_cast<double>(z.rows());
       for (Index i = 0; i < z.rows(); ++i) length = std::max(length, std::sqrt(dot(z.row(i), z.row(i))));
@@ -63,7 +63,7 @@ dense_matrix<double> newton_weights(training_run& run, const map_pointer<Scalar>
   Index at_once = 1;
   if (in_memory != nullptr && spare >= size.solver_bytes() &&
       size.fill * static_cast<double>(x.rows()) < 1.5e9) {
-    z = std::make_unique<stored_features<Scalar>>(map->transform(in_memory->all(), run.threads()));
+    z = std::make_unique<stored_features<Scalar>>(map->transform(in_memory->all()));
     if (run.everyone().alone()) at_once = static_cast<Index>(std::min(spare / size.solver_bytes(), 4096.0));
   } else {
     z = std::make_unique<recomputed_features<Scalar>>(
@@ -87,16 +87,16 @@ samples<Scalar> solve_exactly_on_features(training_run& run, const map_pointer<S
                                           const samples<Scalar>& x, const feature_size& size) {
   const auto linear = erase_kernel<samples<Scalar>>(linear_kernel<Scalar>());
   if (const double spare = run.memory_bytes() - size.exact_solver_bytes(x.rows()); spare >= 0) {
-    samples<Scalar> z = map->transform(x, run.threads());
+    samples<Scalar> z = map->transform(x);
     solve_on_kernel(run, linear, z, spare);
     return z;
   }
   const double each = size.exact_solver_bytes(run.largest_problem());
   const auto solver = [&](const problem& task, resources means) {
     means.memory_bytes -= each;
-    const samples<Scalar> z = map->transform(x.select(task.rows), means.threads);
+    const samples<Scalar> z = map->transform(x.select(task.rows));
     return solve_exactly({task.start, indices(z.rows()), task.tolerance},
-                         both_precisions(linear, z, z.rows(), means.threads), means);
+                         both_precisions(linear, z, z.rows()), means);
   };
   run.solve(solver, run.memory_bytes(), static_cast<Index>(std::min(run.memory_bytes() / each, 4096.0)));
   return {};
@@ -156,11 +156,10 @@ fit_result<Scalar> train_on_map(training_run& run, const map_pointer<Scalar>& ma
     return finish_with_support(run, map->kernel(), x, dimension, route);
   }
   if (route == training_route::exact) {
-    weights =
-        weights_of<Scalar>(support.second, map->features(), run.threads(), [&](Index first, Index count) {
-          const slice<int> chosen = slice<int>(support.first).part(first, count);
-          return z.rows() > 0 ? z.select(chosen) : map->transform(x.select(chosen), run.threads());
-        });
+    weights = weights_of<Scalar>(support.second, map->features(), [&](Index first, Index count) {
+      const slice<int> chosen = slice<int>(support.first).part(first, count);
+      return z.rows() > 0 ? z.select(chosen) : map->transform(x.select(chosen));
+    });
   }
   return finish_with_weights(run, map, std::move(weights), dimension, route);
 }

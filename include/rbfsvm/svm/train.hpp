@@ -17,7 +17,8 @@ template <class Label, class K, class X, class Options>
 fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const list<double>& labels,
                                             const Options& options) {
   using Scalar = typename X::Scalar;
-  const samples<Scalar> data = checked_samples(x, "x", options.threads);
+  const thread_limit limit(options.threads);
+  const samples<Scalar> data = checked_samples(x);
   if (data.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
   check_dimension(kernel, data);
   const collective alone;
@@ -50,6 +51,7 @@ fit_result<typename Matrix::Scalar, Label> train_streamed(const Map& map,
                                                           const sample_stream<typename Matrix::Scalar>& x,
                                                           const list<double>& labels, const Options& options,
                                                           const collective& everyone = {}) {
+  const thread_limit limit(options.threads);
   if (options.route == training_route::exact)
     fail({"the exact route needs all rows in one machine's memory; leave route automatic"});
   const Index dimension =

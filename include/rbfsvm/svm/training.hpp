@@ -18,7 +18,6 @@ class training_run {
         options_(std::move(options)),
         rows_(rows),
         everyone_(everyone),
-        threads_(thread_count(options_.threads)),
         watch_(options_.progress, options_.stop, options_.time_limit_seconds) {
     require_positive("tolerance", options_.tolerance);
     require_positive("memory_mib", options_.memory_mib);
@@ -31,7 +30,7 @@ class training_run {
   [[nodiscard]] const formulation& form() const { return form_; }
   [[nodiscard]] const common_options& options() const { return options_; }
   [[nodiscard]] const collective& everyone() const { return everyone_; }
-  [[nodiscard]] int threads() const { return threads_; }
+
   [[nodiscard]] double memory_bytes() const { return options_.memory_mib * 1024 * 1024; }
   [[nodiscard]] const list<output>& outputs() const { return outputs_; }
   [[nodiscard]] Index largest_problem() const {
@@ -58,14 +57,11 @@ class training_run {
   void solve(function_ref<solution(const problem&, const resources&)> solver, double memory_bytes,
              Index most_at_once) {
     const Index count = form_.sizes.size();
-    // A few large problems are better served by all threads each.
-    const bool side_by_side = count >= 2 * Index{threads_} || largest_problem() < 4096;
-    const auto at_once =
-        static_cast<int>(side_by_side ? std::min({count, Index{threads_}, most_at_once}) : 1);
+    const Index at_once = std::min({count, Index{thread_count()}, most_at_once});
     page_pool pages;
-    const resources means{watch_, pages, memory_bytes / at_once, at_once > 1 ? 1 : threads_};
+    const resources means{watch_, pages, memory_bytes / static_cast<double>(at_once)};
     outputs_.resize(count);
-    parallel_for(count, at_once, [&](Index k) {
+    run_tasks(grain::problem, count, at_once, [&](Index k) {
       problem task = form_.pose(k);
       if (const auto& earlier = options_.warm_start; earlier && !earlier->outputs.empty()) {
         const double factor = start_near(task, earlier->outputs[k], form_.c / earlier->c, everyone_);
@@ -153,7 +149,6 @@ class training_run {
   common_options options_;
   Index rows_;
   const collective& everyone_;
-  int threads_;
   monitor watch_;
   list<output> outputs_;
   std::any source_;
@@ -167,12 +162,11 @@ inline void solve_on_matrix(training_run& run, const kernel_pair& matrix, double
 
 /// The kernel matrix of x, for problems of up to `size` variables.
 template <class Scalar>
-kernel_pair both_precisions(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index size,
-                            int threads) {
-  kernel_pair matrix{nullptr, matrix_in_double(kernel, x, nullptr, threads)};
+kernel_pair both_precisions(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index size) {
+  kernel_pair matrix{nullptr, matrix_in_double(kernel, x, nullptr)};
   if (!kernel->geometry() || !repays_float(*matrix.fine, size)) return matrix;
   matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(
-      std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL, threads), nullptr, 1);
+      std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL), nullptr);
   // Unscaled features can leave float hardly a digit, and then it needs many corrections.
   if (!(matrix.coarse->rounding() < (kernel->geometry()->bounded ? 0.1 : HUGE_VAL))) matrix.coarse = nullptr;
   return matrix;
@@ -181,7 +175,7 @@ kernel_pair both_precisions(const kernel_pointer<Scalar>& kernel, const samples<
 template <class Scalar>
 void solve_on_kernel(training_run& run, const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
                      double memory_bytes) {
-  solve_on_matrix(run, both_precisions(kernel, x, run.largest_problem(), run.threads()), memory_bytes);
+  solve_on_matrix(run, both_precisions(kernel, x, run.largest_problem()), memory_bytes);
 }
 
 /// The model that keeps the support vectors among `x`.

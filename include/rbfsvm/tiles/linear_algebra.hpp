@@ -48,13 +48,13 @@ struct product_shape {
 
 /// c += factor * a * b. The rows of b are readable up to whole panels.
 template <class T>
-void add_product(strided<double> c, const T* a, strided<const T> b, const product_shape& shape, int threads) {
+void add_product(strided<double> c, const T* a, strided<const T> b, const product_shape& shape) {
   const Index chunk = std::clamp<Index>(max_index / std::max<Index>(shape.across, 1), 1, 256);
   list<int> offsets(std::min(shape.depth, chunk));
   for (Index k = 0; k < offsets.size(); ++k) offsets[k] = static_cast<int>(k * shape.across);
   const Index panels = divide_up(shape.cols, panel_width);
   const auto work = static_cast<double>(shape.rows * shape.cols * shape.depth);
-  parallel_for(panels, threads_for(work / 4, threads), [&](Index task) {
+  parallel_for(panels, work / 4, [&](Index task) {
     const Index left = (panels - 1 - task) * panel_width;  // the tallest first
     const Index width = std::min(panel_width, shape.cols - left);
     const Index bottom = shape.upper ? left + width : shape.rows;
@@ -77,7 +77,7 @@ void add_product(strided<double> c, const T* a, strided<const T> b, const produc
 
 /// The upper triangle of c += factor * b' b, for b of `rows` by `cols`.
 template <class T>
-void add_gram(strided<double> c, double factor, strided<const T> b, Index rows, Index cols, int threads) {
+void add_gram(strided<double> c, double factor, strided<const T> b, Index rows, Index cols) {
   add_product<T>(c, b.data, b,
                  {.rows = cols,
                   .cols = cols,
@@ -85,8 +85,7 @@ void add_gram(strided<double> c, double factor, strided<const T> b, Index rows, 
                   .down = 1,
                   .across = b.stride,
                   .factor = factor,
-                  .upper = true},
-                 threads);
+                  .upper = true});
 }
 
 /// row -= the sum over k below `count` of weight(k) * lines[k], in the columns from the panel of `first` on.
@@ -104,7 +103,7 @@ void subtract_lines(double* row, strided<const double> lines, Index count, Index
 }
 
 /// Overwrites the upper triangle of a with R, where R'R = a. False if a is not positive definite.
-inline bool cholesky(padded_matrix<double>& a, int threads) {
+inline bool cholesky(padded_matrix<double>& a) {
   const Index n = a.cols();
   for (Index top = 0; top < n; top += panel_width) {
     const Index bottom = std::min(top + panel_width, n);
@@ -115,8 +114,8 @@ inline bool cholesky(padded_matrix<double>& a, int threads) {
       std::fill(a[i] + top, a[i] + i, 0.0);
     }
     if (bottom < n)
-      add_gram<double>(a.view().from(bottom, bottom), -1, a.view().from(top, bottom), panel_width, n - bottom,
-                       threads);
+      add_gram<double>(a.view().from(bottom, bottom), -1, a.view().from(top, bottom), panel_width,
+                       n - bottom);
   }
   return true;
 }
@@ -133,7 +132,7 @@ inline void cholesky_solve(const padded_matrix<double>& r, double* x) {
 }
 
 /// The inverse of an upper triangular matrix.
-inline padded_matrix<double> triangular_inverse(const padded_matrix<double>& r, int threads) {
+inline padded_matrix<double> triangular_inverse(const padded_matrix<double>& r) {
   const Index n = r.cols();
   padded_matrix<double> inverse(n, n);
   for (Index bottom = n; bottom > 0;) {
@@ -145,8 +144,7 @@ inline padded_matrix<double> triangular_inverse(const padded_matrix<double>& r, 
                            .cols = n - bottom,
                            .depth = n - bottom,
                            .down = r.view().stride,
-                           .factor = -1},
-                          threads);
+                           .factor = -1});
     }
     for (Index i = bottom - 1; i >= top; --i) {
       inverse[i][i] = 1;

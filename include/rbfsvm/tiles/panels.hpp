@@ -113,8 +113,7 @@ class panels {
  public:
   panels() = default;
 
-  panels(const frame& layout, const point_set<T>& points, slice<int> chosen, int threads,
-         page_pool* pages = nullptr)
+  panels(const frame& layout, const point_set<T>& points, slice<int> chosen, page_pool* pages = nullptr)
       : size_(chosen.size()),
         slots_(layout.slots()),
         dense_(layout.dense()),
@@ -126,7 +125,7 @@ class panels {
         live_counts_(divide_up(size_, panel_width)),
         tails_(layout.has_tail() ? divide_up(size_, strip_) : 0) {
     const double work = 32.0 * static_cast<double>(size_) * (points.depth() + 4);
-    parallel_blocks(size_, 8 * panel_width, threads_for(work, threads), [&](Index first, Index count) {
+    parallel_blocks(size_, 8 * panel_width, work, [&](Index first, Index count) {
       for (Index j = first; j < first + count; j += panel_width) pack(points, chosen.part(j, panel_width), j);
       if (!tails_.empty()) tails_[first / strip_] = postings<T>(points, chosen.part(first, count));
     });

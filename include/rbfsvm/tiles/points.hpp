@@ -158,7 +158,7 @@ class point_set {
   point_set() = default;
 
   template <class Scalar>
-  point_set(const frame& layout, const samples<Scalar>& x, int threads)
+  point_set(const frame& layout, const samples<Scalar>& x)
       : size_(x.rows()), slots_(layout.slots()), half_norms_(size_) {
     list<Index> starts(layout.dense() ? 0 : size_ + 1);
     if (layout.dense()) {
@@ -169,7 +169,7 @@ class point_set {
       sparse_ = buffer<point<T>>(size_);
     }
     const double work = 16.0 * static_cast<double>(x.stored() + 8 * size_);
-    parallel_blocks(size_, 512, threads_for(work, threads), [&](Index first, Index count) {
+    parallel_blocks(size_, 512, work, [&](Index first, Index count) {
       for (Index i = first; i < first + count; ++i) {
         if (!layout.dense())
           sparse_[i] = layout.make_sparse(x.row(i), &entries_[starts[i]], starts[i + 1] - starts[i]);

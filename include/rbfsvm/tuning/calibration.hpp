@@ -70,11 +70,10 @@ inline platt_sigmoid fit_sigmoid(list<double> scores, Index positives) {
 }
 
 /// `against(i, k)` is row i's score in the pair of its own class and class k.
-inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const list<list<int>>& members,
-                                        int threads) {
+inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const list<list<int>>& members) {
   const list<class_pair> pairs = class_pairs(members.size());
   list<platt_sigmoid> sigmoids(pairs.size());
-  parallel_for(pairs.size(), threads, [&](Index k) {
+  parallel_for(pairs.size(), heavy_work, [&](Index k) {
     const auto [negative, positive] = pairs[k];
     list<double> scores;
     for (const int i : members[positive]) scores.push_back(against(i, negative));
@@ -102,6 +101,7 @@ template <real T, class Label, class Fit, sample_matrix X, class Y>
 model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const X& x,
                           const Eigen::DenseBase<Y>& y, const calibration_options& options = {}) {
   if (!is_classifier(trained.type())) detail::fail({"only a classifier can be calibrated"});
+  const detail::thread_limit limit(options.threads);
   const detail::folded_data<X, Y> data(x, y, options, true);
   auto parts = trained.parts();
   const Index classes = parts.classes.size();
@@ -114,26 +114,23 @@ model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const 
     members[class_of[i]].push_back(i);
   }
   Eigen::MatrixXd against(x.rows(), classes);
-  detail::parallel_for(
-      data.folds(), detail::threads_across(data.folds(), options.threads), [&](Index number) {
-        const auto part = data[number];
-        const auto other = detail::model_of(part.train(fit));
-        if (other.parts().classes != parts.classes)
-          detail::fail({"a fold's model has other classes than the one to calibrate"});
-        other.parts().score(
-            part.held_x, options.threads, [&](Index first, Index count, detail::strided<double> scores) {
-              for (Index j = 0; j < count; ++j) {
-                const int row = part.held[first + j];
-                const Index own = class_of[row];
-                for (Index k = 0; k < classes && own >= 0; ++k) {
-                  if (k != own)
-                    against(row, k) =
-                        scores[detail::pair_number(std::min(k, own), std::max(k, own), classes)][j];
-                }
-              }
-            });
-      });
-  parts.probabilities.sigmoids = detail::fit_sigmoids(against, members, options.threads);
+  detail::run_tasks(detail::grain::fit, data.folds(), data.folds(), [&](Index number) {
+    const auto part = data[number];
+    const auto other = detail::model_of(part.train(fit));
+    if (other.parts().classes != parts.classes)
+      detail::fail({"a fold's model has other classes than the one to calibrate"});
+    other.parts().score(part.held_x, [&](Index first, Index count, detail::strided<double> scores) {
+      for (Index j = 0; j < count; ++j) {
+        const int row = part.held[first + j];
+        const Index own = class_of[row];
+        for (Index k = 0; k < classes && own >= 0; ++k) {
+          if (k != own)
+            against(row, k) = scores[detail::pair_number(std::min(k, own), std::max(k, own), classes)][j];
+        }
+      }
+    });
+  });
+  parts.probabilities.sigmoids = detail::fit_sigmoids(against, members);
   return model<T, Label>(std::move(parts));
 }
 

@@ -10,7 +10,7 @@ struct validation_options {
   int folds = 5;
   std::uint64_t seed = 0;
   rbfsvm::metric metric = metrics::accuracy();
-  /// How many folds may be fitted at once; 0 is OpenMP's default.
+  /// For the folds and their fits together; 0 is OpenMP's default.
   int threads = 0;
   /// x is a Gram matrix, for `precomputed_kernel`.
   bool precomputed = false;
@@ -50,10 +50,11 @@ void predict_held_out(const Model& trained, const Fold& part, const metric& meas
 template <class Fit, sample_matrix X, class Y>
 validation_result cross_validate(const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y,
                                  const validation_options& options = {}) {
+  const detail::thread_limit limit(options.threads);
   const detail::folded_data<X, Y> data(x, y, options, options.metric.on_classes);
   validation_result result{0, Eigen::VectorXd(data.folds()), Eigen::VectorXd(x.rows())};
   detail::list<detail::list<int>> held(data.folds());
-  detail::parallel_for(data.folds(), detail::threads_across(data.folds(), options.threads), [&](Index k) {
+  detail::run_tasks(detail::grain::fit, data.folds(), data.folds(), [&](Index k) {
     const auto part = data[k];
     detail::predict_held_out(detail::model_of(part.train(fit)), part, options.metric, result.predictions);
     held[k] = part.held;

@@ -108,9 +108,4 @@ class folded_data {
   list<int> fold_of_;
 };
 
-/// Threads for `fits` independent fits. If they are too few to keep all threads busy, each gets them all.
-inline int threads_across(Index fits, int requested) {
-  return fits >= 2 * Index{thread_count(requested)} ? requested : 1;
-}
-
 }  // namespace rbfsvm::detail

@@ -158,10 +158,11 @@ class grid {
 /// `fit(x, y, point)` is as for `cross_validate`, with a `grid_point`. A fit that throws fails only its cell.
 template <class Fit, sample_matrix X, class Y>
 auto grid_search(const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y, const grid_options& options = {}) {
+  const detail::thread_limit limit(options.threads);
   const detail::folded_data<X, Y> data(x, y, options, options.metric.on_classes);
   detail::grid grid(options, x.rows(), data.folds());
   const Index tasks = grid.chains() * data.folds();
-  detail::parallel_for(tasks, detail::threads_across(tasks, options.threads), [&](Index task) {
+  detail::run_tasks(detail::grain::fit, tasks, tasks, [&](Index task) {
     const auto number = static_cast<int>(task % data.folds());
     const auto part = data[number];
     warm_start_point earlier = std::make_shared<detail::dual_solution>();

@@ -10,10 +10,9 @@ class corrector {
  public:
   /// Gives v the pulls that go with `values()`, which are those of `known`, or 0.
   corrector(const problem& task, const known_product& known, variables& v,
-            const kernel_matrix<double>& matrix, int threads)
+            const kernel_matrix<double>& matrix)
       : task_(task),
         matrix_(matrix),
-        threads_(threads),
         zeros_(task.rows.size()),
         values_(known.value.empty() ? zeros_ : known.value),
         pulls_(task.start.pull),
@@ -53,13 +52,13 @@ class corrector {
     const moves moved(v, indices(v.size()), before);
     list<double> sums = gather(pulls_, chosen);
     if (!moved.places.empty()) {
-      const auto columns = matrix_.columns(gather(task_.rows, chosen), threads_);
+      const auto columns = matrix_.columns(gather(task_.rows, chosen));
       const list<int> rows = gather(task_.rows, moved.places);
       if (moved.places == chosen && !columns->skips()) {
-        accumulate_square(*columns, rows, moved.falls, sums.data(), threads_);
+        accumulate_square(*columns, rows, moved.falls, sums.data());
         evaluations_ += rows.size() * chosen.size() / 2;
       } else {
-        accumulate(*columns, rows, moved.falls, sums.data(), threads_);
+        accumulate(*columns, rows, moved.falls, sums.data());
         evaluations_ += rows.size() * chosen.size();
       }
     }
@@ -68,7 +67,6 @@ class corrector {
 
   const problem& task_;
   const kernel_matrix<double>& matrix_;
-  int threads_;
   list<double> zeros_;
   list<double> values_;
   list<double> pulls_;

@@ -37,7 +37,7 @@ inline solution solve_in_order(const problem& task, const kernel_pair& kernel, c
       task.known.doubt <= 4 * rounding * total_move(task.start.value) ? task.known : nothing;
   const double first_doubt = known.doubt + rounding * total_move(task.start.value, known.value);
   variables v = task.start;
-  corrector exact(task, known, v, *kernel.fine, means.threads);
+  corrector exact(task, known, v, *kernel.fine);
   Index iterations = 0;
   Index evaluations = 0;
   double doubt = 0;

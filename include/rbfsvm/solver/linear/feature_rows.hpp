@@ -27,23 +27,23 @@ void add_row(double* sum, double weight, const row_view<Scalar>& z) {
 
 /// out[k] = rows[k] . w
 template <class Scalar>
-void multiply_rows(slice<row_view<Scalar>> rows, const double* w, double* out, int threads) {
+void multiply_rows(slice<row_view<Scalar>> rows, const double* w, double* out) {
   const double work = rows.empty() ? 0 : 8 * static_cast<double>(rows.size() * rows[0].size);
-  parallel_blocks(rows.size(), 128, threads_for(work, threads), [&](Index first, Index count) {
+  parallel_blocks(rows.size(), 128, work, [&](Index first, Index count) {
     for (Index k = first; k < first + count; ++k) out[k] = row_product(rows[k], w);
   });
 }
 
 /// sum += the sum over k of weights[k] * rows[k], for rows of `features` columns.
 template <class Scalar>
-void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const double* weights, int threads) {
+void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const double* weights) {
   Index stored = 0;
   for (const auto& row : rows) stored += row.size;
   // Blocks have their own sums where they are long enough to pay for them, and join in a fixed order.
   const Index blocks = std::clamp<Index>(stored / std::max<Index>(32 * features, 50'000), 1, 16);
   const Index size = std::max<Index>(divide_up(rows.size(), blocks), 1);
   list<double> partial((blocks - 1) * features);
-  parallel_blocks(rows.size(), size, threads, [&](Index first, Index count) {
+  parallel_blocks(rows.size(), size, heavy_work, [&](Index first, Index count) {
     double* target = first == 0 ? sum : &partial[(first / size - 1) * features];
     for (Index k = first; k < first + count; ++k) {
       if (weights[k] != 0) add_row(target, weights[k], rows[k]);
@@ -69,22 +69,22 @@ class feature_rows {
   /// Says which rows those should be.
   virtual void prefer(slice<int> /*rows*/) {}
 
-  virtual void visit(slice<int> rows, int threads, visitor use) = 0;
+  virtual void visit(slice<int> rows, visitor use) = 0;
 
   /// out[k] = (row rows[k]) . w
-  virtual void multiply(slice<int> rows, const double* w, double* out, int threads) {
-    visit(rows, threads, [&](slice<int> places, slice<row_view<Scalar>> z) {
+  virtual void multiply(slice<int> rows, const double* w, double* out) {
+    visit(rows, [&](slice<int> places, slice<row_view<Scalar>> z) {
       list<double> scores(z.size());
-      multiply_rows(z, w, scores.data(), threads);
+      multiply_rows(z, w, scores.data());
       for (Index k = 0; k < z.size(); ++k) out[places[k]] = scores[k];
     });
   }
 
   /// sum += the sum over k of weights[k] * (row rows[k]). Unless asked `exactly`, it may round differently
   /// from the features themselves.
-  virtual void add_to(double* sum, slice<int> rows, slice<double> weights, bool /*exactly*/, int threads) {
-    visit(rows, threads, [&](slice<int> places, slice<row_view<Scalar>> z) {
-      add_rows(sum, features(), z, gather(weights, places).data(), threads);
+  virtual void add_to(double* sum, slice<int> rows, slice<double> weights, bool /*exactly*/) {
+    visit(rows, [&](slice<int> places, slice<row_view<Scalar>> z) {
+      add_rows(sum, features(), z, gather(weights, places).data());
     });
   }
 
@@ -101,7 +101,7 @@ class stored_features final : public feature_rows<Scalar> {
   [[nodiscard]] Index features() const override { return z_.cols(); }
   [[nodiscard]] Index capacity() const override { return max_index; }
 
-  void visit(slice<int> rows, int /*threads*/, typename feature_rows<Scalar>::visitor use) override {
+  void visit(slice<int> rows, typename feature_rows<Scalar>::visitor use) override {
     for (Index first = 0; first < rows.size(); first += this->visit_size) {
       list<int> places(std::min(this->visit_size, rows.size() - first));
       std::iota(places.begin(), places.end(), static_cast<int>(first));

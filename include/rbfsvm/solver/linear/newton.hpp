@@ -27,7 +27,7 @@ class newton_solver {
         z_(z),
         means_(means),
         everyone_(everyone),
-        system_(task, z, shape.factorise, means.threads, everyone),
+        system_(task, z, shape.factorise, everyone),
         lower_(task.start.lower),
         upper_(task.start.upper),
         value_(task.start.value),
@@ -118,7 +118,7 @@ class newton_solver {
   /// Z w + bias for the active variables.
   list<double> scores(const Eigen::VectorXd& w) {
     list<double> result(active_.size());
-    z_.multiply(gather(task_.rows, active_), w.data(), result.data(), means_.threads);
+    z_.multiply(gather(task_.rows, active_), w.data(), result.data());
     for (Index k = 0; k < active_.size(); ++k) result[k] += w[bias_of(active_[k])];
     evaluations_ += active_.size();
     return result;
@@ -135,7 +135,7 @@ class newton_solver {
       rows.push_back(task_.rows[i]);
       sum_[bias_of(i)] += changes.push_back(proposal_[i] - before);
     }
-    z_.add_to(sum_.data(), rows, changes, exactly, means_.threads);
+    z_.add_to(sum_.data(), rows, changes, exactly);
     evaluations_ += rows.size();
   }
 

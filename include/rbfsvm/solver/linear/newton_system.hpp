@@ -19,14 +19,8 @@ inline bool suits_factorisation(Index features, double fill, double memory_bytes
 template <class Scalar>
 class newton_system {
  public:
-  newton_system(const problem& task, feature_rows<Scalar>& z, bool factorise, int threads,
-                const collective& everyone)
-      : task_(task),
-        z_(z),
-        everyone_(everyone),
-        threads_(threads),
-        size_(z.features() + max_groups),
-        factorise_(factorise) {
+  newton_system(const problem& task, feature_rows<Scalar>& z, bool factorise, const collective& everyone)
+      : task_(task), z_(z), everyone_(everyone), size_(z.features() + max_groups), factorise_(factorise) {
     if (!factorise) return;
     gram_ = padded_matrix<double>(size_, size_);
     factor_ = padded_matrix<double>(size_, size_);
@@ -71,7 +65,7 @@ class newton_system {
       double trace = 0;
       for (Index i = 0; i < size_; ++i) trace += factor_[i][i];
       for (Index i = 0; i < size_; ++i) factor_[i][i] += identity[i] / s + ridge * trace;
-      if (everyone_.most(cholesky(factor_, threads_) ? 0 : 1) == 0) break;
+      if (everyone_.most(cholesky(factor_) ? 0 : 1) == 0) break;
       if (ridge > 1) fail<convergence_error>({"the features overflow in Newton's equations; scale them"});
     }
     cholesky_solve(factor_, r.data());
@@ -100,9 +94,9 @@ class newton_system {
   void add_to_gram(const list<int>& chosen, double sign) {
     Index filled = 0;
     const auto flush = [&] {
-      add_gram<double>(gram_.view(), sign, batch_.view(), std::exchange(filled, 0), size_, threads_);
+      add_gram<double>(gram_.view(), sign, batch_.view(), std::exchange(filled, 0), size_);
     };
-    z_.visit(gather(task_.rows, chosen), threads_, [&](slice<int> places, slice<row_view<Scalar>> rows) {
+    z_.visit(gather(task_.rows, chosen), [&](slice<int> places, slice<row_view<Scalar>> rows) {
       for (Index k = 0; k < rows.size(); ++k) {
         double* line = batch_[filled++];
         std::fill_n(line, size_, 0.0);
@@ -119,14 +113,14 @@ class newton_system {
   Eigen::VectorXd apply_gram(const list<int>& rows, const Eigen::VectorXd& x) {
     Eigen::VectorXd result = Eigen::VectorXd::Zero(size_);
     list<double> scores;
-    z_.visit(rows, threads_, [&](slice<int> places, slice<row_view<Scalar>> z) {
+    z_.visit(rows, [&](slice<int> places, slice<row_view<Scalar>> z) {
       scores.resize(z.size());
-      multiply_rows(z, x.data(), scores.data(), threads_);
+      multiply_rows(z, x.data(), scores.data());
       for (Index k = 0; k < z.size(); ++k) {
         const Index bias = size_ - max_groups + task_.start.group_of(curved_[places[k]]);
         result[bias] += scores[k] += x[bias];
       }
-      add_rows(result.data(), z_.features(), z, scores.data(), threads_);
+      add_rows(result.data(), z_.features(), z, scores.data());
     });
     everyone_.sum(result.data(), size_);
     evaluations_ += 2 * rows.size();
@@ -154,7 +148,6 @@ class newton_system {
   const problem& task_;
   feature_rows<Scalar>& z_;
   const collective& everyone_;
-  int threads_;
   Index size_;
   bool factorise_;
   list<int> curved_;

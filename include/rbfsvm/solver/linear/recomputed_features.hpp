@@ -71,7 +71,7 @@ class recomputed_features final : public feature_rows<Scalar> {
     kept_ = std::move(kept);
   }
 
-  void visit(slice<int> rows, int threads, visitor use) override {
+  void visit(slice<int> rows, visitor use) override {
     list<int> missing;
     list<int> places;
     list<row_view<Scalar>> views;
@@ -85,39 +85,39 @@ class recomputed_features final : public feature_rows<Scalar> {
       views.clear();
     }
     read(rows, missing, block_, [&](slice<int> part, const samples<Scalar>& x) {
-      const samples<Scalar> z = map_->transform(x, threads);
+      const samples<Scalar> z = map_->transform(x);
       views.resize(z.rows());
       for (Index k = 0; k < z.rows(); ++k) keep_if_wanted(rows[part[k]], views[k] = z.row(k));
       use(part, views);
     });
   }
 
-  void multiply(slice<int> rows, const double* w, double* out, int threads) override {
-    if (!landmarks_) return feature_rows<Scalar>::multiply(rows, w, out, threads);
+  void multiply(slice<int> rows, const double* w, double* out) override {
+    if (!landmarks_) return feature_rows<Scalar>::multiply(rows, w, out);
     auto [near, far] = split(rows);
     list<double> scores(near.size());
-    feature_rows<Scalar>::multiply(gather(rows, near), w, scores.data(), threads);
+    feature_rows<Scalar>::multiply(gather(rows, near), w, scores.data());
     for (Index k = 0; k < near.size(); ++k) out[near[k]] = scores[k];
     if (far.empty()) return;
     const auto function =
         function_of_weights<Scalar>(map_, dense_view<double>(w, features(), 1), x_.cols(), 0);
     read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
-      function->score(x, threads, [&](Index first, Index count, strided<double> sums) {
+      function->score(x, [&](Index first, Index count, strided<double> sums) {
         for (Index j = 0; j < count; ++j) out[part[first + j]] = sums[0][j];
       });
     });
   }
 
-  void add_to(double* sum, slice<int> rows, slice<double> weights, bool exactly, int threads) override {
-    if (!landmarks_ || exactly) return feature_rows<Scalar>::add_to(sum, rows, weights, exactly, threads);
+  void add_to(double* sum, slice<int> rows, slice<double> weights, bool exactly) override {
+    if (!landmarks_ || exactly) return feature_rows<Scalar>::add_to(sum, rows, weights, exactly);
     auto [near, far] = split(rows);
-    feature_rows<Scalar>::add_to(sum, gather(rows, near), gather(weights, near), exactly, threads);
+    feature_rows<Scalar>::add_to(sum, gather(rows, near), gather(weights, near), exactly);
     if (far.empty()) return;
     list<double> totals(features());
     read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
-      const auto matrix = matrix_in_double(landmarks_->kernel, x, &landmarks_->landmarks, threads);
-      accumulate(*matrix->columns(indices(features()), threads), indices(x.rows()), gather(weights, part),
-                 totals.data(), threads);
+      const auto matrix = matrix_in_double(landmarks_->kernel, x, &landmarks_->landmarks);
+      accumulate(*matrix->columns(indices(features())), indices(x.rows()), gather(weights, part),
+                 totals.data());
     });
     for (Index i = 0; i < features(); ++i)
       sum[i] += inner_product(landmarks_->whitening[i], totals.data(), i + 1);
