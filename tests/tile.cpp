@@ -101,7 +101,7 @@ TEST_CASE("Cholesky solves and inverts", "[tile][quick]") {
 TEMPLATE_TEST_CASE("SMO reaches the optimum of a separable problem", "[tile][quick]", float, double) {
   // With K = I, the optimum is the pull less a constant, clipped. These pulls are symmetric, so that is 0.
   constexpr Index n = 37;
-  block_gram<TestType> gram;
+  gram_block<TestType> gram;
   const strided<TestType> entries = gram.blank(n);
   variables v{list<double>(n, -1.0), list<double>(n, 1.0), list<double>(n), list<double>(n), n};
   for (Index i = 0; i < n; ++i) {

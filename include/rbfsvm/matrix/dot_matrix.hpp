@@ -2,7 +2,7 @@
 
 #include "../tiles/boxes.hpp"
 #include "erased_kernel.hpp"
-#include "kernel_matrix.hpp"
+#include "products.hpp"
 
 namespace rbfsvm::detail {
 
@@ -159,7 +159,7 @@ class dot_matrix final : public kernel_matrix<T> {
         : column_set<T>(chosen.size(), strip_of(matrix.rows_->layout()), matrix.cost()),
           matrix_(matrix),
           chosen_(chosen.begin(), chosen.end()),
-          panels_(matrix.rows_->layout(), *matrix.points_, chosen, &matrix.pages_) {
+          panels_(matrix.rows_->layout(), *matrix.points_, chosen) {
       if (!skips()) return;
       strip_boxes_ = boxes<T>(*matrix.points_, matrix.rows_->layout().slots(), chosen);
       group_boxes_ = boxes<T>(strip_boxes_, strips_in_group);
@@ -195,7 +195,6 @@ class dot_matrix final : public kernel_matrix<T> {
   point_set<T> other_points_;
   const point_set<T>* points_;
   double rounding_;
-  mutable page_pool pages_;
 };
 
 }  // namespace rbfsvm::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel_matrix.hpp"
+#include "products.hpp"
 
 namespace rbfsvm::detail {
 

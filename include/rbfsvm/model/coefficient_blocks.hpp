@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../matrix/kernel_matrix.hpp"
+#include "../matrix/products.hpp"
 #include "class_pairs.hpp"
 
 namespace rbfsvm::detail {

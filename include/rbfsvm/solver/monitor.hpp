@@ -6,7 +6,7 @@
 #include <mutex>
 #include <stop_token>
 
-#include "../base/page_pool.hpp"
+#include "../base/threads.hpp"
 
 namespace rbfsvm {
 
@@ -82,7 +82,7 @@ class monitor {
 /// What a solver may use.
 struct resources {
   monitor& watch;
-  page_pool& pages;
+
   double memory_bytes;
 };
 

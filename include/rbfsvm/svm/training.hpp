@@ -3,7 +3,7 @@
 #include "../kernels/gram.hpp"
 #include "../kernels/precomputed.hpp"
 #include "../model/model.hpp"
-#include "../solver/exact/exact_solver.hpp"
+#include "../solver/exact/solve.hpp"
 #include "warm_start.hpp"
 
 // Solves the problems of any SVM type on any kernel, and assembles the model.
@@ -58,8 +58,8 @@ class training_run {
              Index most_at_once) {
     const Index count = form_.sizes.size();
     const Index at_once = std::min({count, Index{thread_count()}, most_at_once});
-    page_pool pages;
-    const resources means{watch_, pages, memory_bytes / static_cast<double>(at_once)};
+
+    const resources means{watch_, memory_bytes / static_cast<double>(at_once)};
     outputs_.resize(count);
     run_tasks(grain::problem, count, at_once, [&](Index k) {
       problem task = form_.pose(k);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../matrix/kernel_matrix.hpp"
+#include "../base/threads.hpp"
+#include "tile.hpp"
 
 // The few large matrix operations that are hot, on the tile loop. Eigen's own run at the consumer's
 // instruction set, a quarter of the speed under plain -O2, and their bits vary with the thread count.

@@ -1,13 +1,8 @@
 #pragma once
 
-#include "../base/page_pool.hpp"
 #include "points.hpp"
 
 namespace rbfsvm::detail {
-
-/// The most rows in a tile, and the most values: 24 KiB of floats, half of a first-level cache.
-inline constexpr Index tile_height = 48;
-inline constexpr Index tile_size = 2 * tile_height * panel_width;
 
 /// Tiles start at multiples of this many columns. Lists of rare columns pay only over a long run of points.
 inline Index strip_of(const frame& layout) { return layout.has_tail() ? 8 * panel_width : panel_width; }
@@ -113,13 +108,12 @@ class panels {
  public:
   panels() = default;
 
-  panels(const frame& layout, const point_set<T>& points, slice<int> chosen, page_pool* pages = nullptr)
+  panels(const frame& layout, const point_set<T>& points, slice<int> chosen)
       : size_(chosen.size()),
         slots_(layout.slots()),
         dense_(layout.dense()),
         strip_(strip_of(layout)),
-        memory_(size_ * slots_ > 100'000 ? pages : nullptr),
-        values_(memory_.take<T>(round_up(size_, panel_width) * slots_)),
+        values_(round_up(size_, panel_width) * slots_),
         half_norms_(round_up(size_, panel_width)),
         live_(dense_ ? divide_up(size_, panel_width) * slots_ : 0),
         live_counts_(divide_up(size_, panel_width)),
@@ -180,8 +174,7 @@ class panels {
   Index slots_ = 0;
   bool dense_ = true;
   Index strip_ = panel_width;
-  page_pool::loan memory_;
-  T* values_ = nullptr;
+  buffer<T> values_;
   buffer<T> half_norms_;
   buffer<int> live_;
   list<Index> live_counts_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "../base/memory.hpp"
 #include "../base/simd.hpp"
 
@@ -10,6 +12,19 @@
 namespace rbfsvm::detail {
 
 inline constexpr Index panel_width = 64;
+/// The most rows in a tile, and the most values: 24 KiB of floats, half of a first-level cache.
+inline constexpr Index tile_height = 48;
+inline constexpr Index tile_size = 2 * tile_height * panel_width;
+
+/// 0, 1, ..., count - 1, for a count of at most a panel's width.
+inline slice<int> tile_lines(Index count) {
+  static constexpr auto all = [] {
+    std::array<int, panel_width> result{};
+    for (std::size_t i = 0; i < result.size(); ++i) result[i] = static_cast<int>(i);
+    return result;
+  }();
+  return {all.data(), count};
+}
 
 template <class T>
 struct entry {

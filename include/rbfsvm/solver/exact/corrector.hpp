@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../matrix/kernel_matrix.hpp"
+#include "../../matrix/products.hpp"
 #include "selection.hpp"
 
 namespace rbfsvm::detail {
@@ -51,17 +51,8 @@ class corrector {
     if (chosen.empty()) return;
     const moves moved(v, indices(v.size()), before);
     list<double> sums = gather(pulls_, chosen);
-    if (!moved.places.empty()) {
-      const auto columns = matrix_.columns(gather(task_.rows, chosen));
-      const list<int> rows = gather(task_.rows, moved.places);
-      if (moved.places == chosen && !columns->skips()) {
-        accumulate_square(*columns, rows, moved.falls, sums.data());
-        evaluations_ += rows.size() * chosen.size() / 2;
-      } else {
-        accumulate(*columns, rows, moved.falls, sums.data());
-        evaluations_ += rows.size() * chosen.size();
-      }
-    }
+    evaluations_ += add_rows(matrix_, gather(task_.rows, moved.places), moved.falls,
+                             gather(task_.rows, chosen), sums.data());
     for (Index k = 0; k < chosen.size(); ++k) v.pull[chosen[k]] = pulls_[chosen[k]] = sums[k];
   }
 

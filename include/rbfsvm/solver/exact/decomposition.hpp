@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../matrix/row_cache.hpp"
+#include "../../matrix/submatrix.hpp"
 #include "../monitor.hpp"
 #include "selection.hpp"
 #include "smo.hpp"
@@ -12,40 +12,30 @@
 
 namespace rbfsvm::detail {
 
-/// A small problem is one working set, and computes only the rows that it touches. Very dear entries are
-/// better computed in blocks, on all threads.
-template <class T>
-bool is_one_block(const kernel_matrix<T>& matrix, Index variables) {
-  return variables <= 400 && matrix.cost() < 400;
-}
-
 template <class T>
 class decomposition {
-  /// The kernel matrix of the variables of one level of nesting.
-  using columns = typename row_cache<T>::part;
+  using columns = submatrix<T>;
 
  public:
   decomposition(const kernel_matrix<T>& matrix, slice<int> rows, double tolerance, const resources& means)
-      : kernel_(matrix, rows, means),
+      : kernel_(matrix, rows, means.memory_bytes * 0.875),
         watch_(means.watch),
         tolerance_(tolerance),
-        limit_(50'000'000 + 20'000 * rows.size()) {
-    if (is_one_block(matrix, rows.size())) gram_.defer(matrix, rows);
-  }
+        limit_(50'000'000 + 20'000 * rows.size()) {}
 
   [[nodiscard]] Index iterations() const { return iterations_; }
-  [[nodiscard]] Index evaluations() const { return kernel_.evaluations() + gram_.evaluations(); }
+  [[nodiscard]] Index evaluations() const { return kernel_.evaluations(); }
 
   /// Brings the pulls up to date with a move of the values from `before`.
   void apply_move(variables& v, const list<double>& before) {
-    apply_move(v, kernel_.all(), indices(v.size()), before);
+    apply_move(v, kernel_, indices(v.size()), before);
   }
 
   /// Narrows the gap to `target`. It stops short if the caller asks, or if T is too coarse to go on.
   /// The pulls were exact when the values were `anchor`, and their error has grown with the move since.
   void solve(variables& v, double target, const list<double>& anchor) {
     anchor_ = anchor;
-    descend(v, kernel_.all(), target);
+    descend(v, kernel_, target);
   }
 
  private:
@@ -53,8 +43,8 @@ class decomposition {
   /// Larger sets make better moves, and repay their cost where the variables are many. Where entries are
   /// dear, the cost is the rows of variables that move and move back, and small sets have fewer of those.
   [[nodiscard]] Index working_set_size(Index variables) const {
-    if (gram_.is_deferred()) return variables;
-    if (kernel_.matrix().cost() > 250) return variables > 40'000 ? 512 : 128;
+    if (is_one_block(kernel_.variables().size(), kernel_.cost())) return variables;
+    if (kernel_.cost() > 250) return variables > 40'000 ? 512 : 128;
     return variables > 12'000 ? max_working_set : variables > 2500 ? 512 : variables > 400 ? 256 : 400;
   }
 
@@ -83,7 +73,7 @@ class decomposition {
   bool solve_shrunk(variables& v, columns& own, const list<int>& active, double target) {
     variables part = v.subset(active);
     const list<double> before = part.value;
-    columns part_columns = kernel_.subset(own, active);
+    columns part_columns = own.subset(active);
     const bool reached = descend(part, part_columns, target);
     for (Index k = 0; k < active.size(); ++k) v.value[active[k]] = part.value[k];
     apply_move(v, own, active, before);
@@ -93,9 +83,9 @@ class decomposition {
 
   bool solve_block(variables& v, columns& own, const list<int>& working, double target) {
     variables block = v.subset(working);
-    if (!gram_.is_deferred()) kernel_.gram(own, working, gram_.blank(working.size()));
+
     const list<double> before = block.value;
-    iterations_ += smo<T>(block, gram_, kernel_.matrix().rounding()).run(target, 100'000);
+    iterations_ += smo<T>(block, own.block(working), own.rounding()).run(target, 100'000);
     for (Index k = 0; k < working.size(); ++k) v.value[working[k]] = block.value[k];
     apply_move(v, own, working, before);
     return block.value != before;
@@ -103,24 +93,23 @@ class decomposition {
 
   void apply_move(variables& v, columns& own, const list<int>& chosen, const list<double>& before) {
     const moves moved(v, chosen, before);
-    if (gram_.is_deferred()) return gram_.add(moved.places, moved.falls, v.pull.data());
-    kernel_.add(own, moved.places, moved.falls, v.pull.data());
+    own.add_rows(moved.places, moved.falls, v.pull.data());
   }
 
   /// About how far rounding has moved the pulls. The estimate for an entry is generous, hence the factor.
   [[nodiscard]] double noise(const variables& v, const columns& own) const {
     const Index step = 1 + v.size() / 256;
     double sum = 0;
-    for (Index i = 0; i < v.size(); i += step) sum += std::pow(v.value[i] - anchor_[own.chosen[i]], 2);
-    return kernel_.matrix().rounding() * std::sqrt(sum * static_cast<double>(step)) / 16;
+    for (Index i = 0; i < v.size(); i += step) sum += std::pow(v.value[i] - anchor_[own.variables()[i]], 2);
+    return own.rounding() * std::sqrt(sum * static_cast<double>(step)) / 16;
   }
 
-  row_cache<T> kernel_;
+  submatrix<T> kernel_;
   monitor& watch_;
   double tolerance_;
   Index limit_;
   Index iterations_ = 0;
-  block_gram<T> gram_;
+
   slice<double> anchor_{};
 };
 

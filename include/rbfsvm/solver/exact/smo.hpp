@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../matrix/block_gram.hpp"
+#include "../../matrix/gram_block.hpp"
 #include "free_step.hpp"
 
 namespace rbfsvm::detail {
@@ -8,6 +8,7 @@ namespace rbfsvm::detail {
 /// Positions in a working set fit in this many bits.
 inline constexpr int working_set_bits = 10;
 inline constexpr Index max_working_set = Index{1} << working_set_bits;
+static_assert(max_working_set <= max_block_size);
 
 /// Sequential minimal optimisation with second-order choice of the pair (Fan, Chen and Lin, 2005), on
 /// variables few enough for their whole Gram matrix to be at hand. Values move in double. Pulls are kept in
@@ -16,7 +17,7 @@ template <class T>
 class smo {
  public:
   /// `rounding` is the error of an entry.
-  smo(variables& v, block_gram<T>& gram, double rounding)
+  smo(variables& v, gram_block<T>& gram, double rounding)
       : v_(v), gram_(gram), padded_(round_up(v.size(), 16)), rounding_(rounding) {
     const extremes e = measure(v);
     unit_ = e.gap();
@@ -99,7 +100,7 @@ class smo {
     }
     const list<double> falls = newton.find();
     list<double> changes(v_.size());
-    gram_.add(free, falls, changes.data());
+    gram_.add_rows(free, falls, changes.data());
     if (!newton.take_if_downhill(changes)) return;
     for (Index i = 0; i < v_.size(); ++i)
       pull_[i] = static_cast<T>(static_cast<double>(pull_[i]) + changes[i] / unit_);
@@ -207,7 +208,7 @@ class smo {
   alignas(64) T cannot_rise_[max_groups][max_working_set];
   alignas(64) T cannot_fall_[max_groups][max_working_set];
   variables& v_;
-  block_gram<T>& gram_;
+  gram_block<T>& gram_;
   Index padded_;
   double rounding_;
   double unit_ = 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../../data/samples.hpp"
 #include "../../tiles/linear_algebra.hpp"
 
 namespace rbfsvm::detail {

@@ -1,13 +1,17 @@
 #pragma once
 
+// The Gram matrix of a working set. It is either filled beforehand, or computes a row when first asked.
+
 #include "kernel_matrix.hpp"
 
 namespace rbfsvm::detail {
 
-/// The Gram matrix of a working set. It is either filled beforehand, or computes a row when first asked.
-/// Rows are finite up to whole panels.
+/// 4 MiB of floats, which stay in the processor's caches.
+inline constexpr Index max_block_size = 1024;
+
+/// Its rows are finite up to whole vectors, so a vectorised loop needs no tail.
 template <class T>
-class block_gram {
+class gram_block {
  public:
   /// Room for `size` variables, which the caller fills.
   strided<T> blank(Index size) {
@@ -46,10 +50,10 @@ class block_gram {
     }
   }
 
-  /// sums[j] += the sum over r of weights[r] * the entry (places[r], j).
-  void add(slice<int> places, slice<double> weights, double* sums) {
+  /// sums[j] += the sum over r of factors[r] * the entry (places[r], j).
+  void add_rows(slice<int> places, slice<double> factors, double* sums) {
     compute(places);
-    for (Index r = 0; r < places.size(); ++r) add_scaled(sums, weights[r], rows_[places[r]], rows_.size());
+    for (Index r = 0; r < places.size(); ++r) add_scaled(sums, factors[r], rows_[places[r]], rows_.size());
   }
 
  private:

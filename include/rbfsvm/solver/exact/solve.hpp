@@ -18,7 +18,7 @@ struct kernel_pair {
 /// Whether a problem is solved in float first. A small one would spend more on a second precision than it
 /// saves.
 inline bool repays_float(const kernel_matrix<double>& matrix, Index variables) {
-  return variables > 100 && !is_one_block(matrix, variables);
+  return variables > 100 && !is_one_block(variables, matrix.cost());
 }
 
 /// The sum of |a - b|, where an empty b is zeros.

@@ -1,0 +1,120 @@
+#pragma once
+
+// The threaded loops over a kernel matrix: writing its rows, and adding multiples of them to sums.
+
+#include "kernel_matrix.hpp"
+
+namespace rbfsvm::detail {
+
+/// Calls `use(first_row, rows, tile)` on the tiles of `count` columns, from the top down.
+template <class T, class Use>
+void for_each_tile(const column_set<T>& columns, slice<int> rows, Index first, Index count, const Use& use) {
+  alignas(64) T values[tile_size];
+  const strided<T> tile{values, round_up(count, panel_width)};
+  const Index height = std::min(tile_height, tile_size / tile.stride);
+  for (Index top = 0; top < rows.size(); top += height) {
+    checkpoint();
+    const slice<int> part = rows.part(top, height);
+    columns.tile(part, first, count, tile);
+    use(top, part.size(), tile);
+  }
+}
+
+template <class T>
+double work_of(const column_set<T>& columns, slice<int> rows) {
+  return static_cast<double>(rows.size() * columns.size()) * columns.cost();
+}
+
+/// line_of(r)[j] = k(rows[r], column j)
+template <class T, class LineOf>
+void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of) {
+  // Long runs are written faster, but a task's panels must stay in the second-level cache, and its rows in
+  // the third.
+  const Index width = std::max(columns.strip(), (columns.cost() > 200 ? 1 : 2) * panel_width);
+  const Index across = divide_up(columns.size(), width);
+  const Index height = (across >= 8 ? 20 : 2) * tile_height;
+  parallel_for(across * divide_up(rows.size(), height), work_of(columns, rows), [&](Index task) {
+    const Index first = task % across * width;
+    const Index count = std::min(width, columns.size() - first);
+    const Index offset = task / across * height;
+    for_each_tile(columns, rows.part(offset, height), first, count,
+                  [&](Index top, Index size, strided<T> tile) {
+                    for (Index r = 0; r < size; ++r)
+                      std::copy_n(tile[r], count, line_of(offset + top + r) + first);
+                  });
+  });
+}
+
+/// With `mirrored`, the rows before `first` also get there the sums of their own entries times the factors.
+template <class T>
+void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* factors, Index first,
+                      double* sums, double* mirrored = nullptr) {
+  const Index count = std::min(columns.strip(), columns.size() - first);
+  for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
+    for (Index r = 0; mirrored != nullptr && r < std::min(height, first - top); ++r)
+      mirrored[top + r] += inner_product(tile[r], factors + first, count);
+    const T* own = factors + top;
+    for (Index j = 0; j < count; j += panel_width) {
+      alignas(64) T partial[panel_width];
+      dense_tile<T>({&own, 1}, {tile.from(0, j), tile_lines(height)}, {partial, 0});
+      add_scaled(sums + first + j, 1.0, partial, std::min(panel_width, count - j));
+    }
+  });
+}
+
+/// sums[j] += the sum over r of factors[r] * k(rows[r], column j). Only the sum within a tile is taken in T.
+template <class T>
+void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> factors, double* sums) {
+  const list<T> in_t(factors.begin(), factors.end());
+  const double work = work_of(columns, rows);
+  if (columns.skips()) {
+    constexpr double usual_share = 0.125;  // of the entries, that are not skipped
+    return parallel_blocks(
+        columns.size(), strips_in_group * columns.strip(), usual_share * work, [&](Index start, Index width) {
+          list<int> near_group = indices(rows.size());
+          columns.keep_near(rows, start, true, near_group);
+          list<int> near;
+          for (Index first = start; first < start + width && !near_group.empty(); first += columns.strip()) {
+            columns.keep_near(rows, first, false, near = near_group);
+            accumulate_strip(columns, gather(rows, near), gather(in_t, near).data(), first, sums);
+          }
+        });
+  }
+  constexpr double task_work = 1e5;  // enough to repay taking a task
+  const double strip_work = static_cast<double>(rows.size() * columns.strip()) * columns.cost();
+  const auto strips = static_cast<Index>(std::clamp(task_work / (strip_work + 1), 1.0, 64.0));
+  parallel_blocks(columns.size(), strips * columns.strip(), work, [&](Index start, Index width) {
+    for (Index first = start; first < start + width; first += columns.strip())
+      accumulate_strip(columns, rows, in_t.data(), first, sums);
+  });
+}
+
+/// The same from half the entries, where the columns are the rows: one above the diagonal also serves for its
+/// mirror image. A fixed number of tasks keep their own sums, so that threads do not change the result.
+inline void accumulate_square(const column_set<double>& columns, slice<int> rows, slice<double> factors,
+                              double* sums) {
+  const Index size = rows.size();
+  const Index strips = divide_up(size, columns.strip());
+  const Index tasks = std::min<Index>(strips, 64);
+  list<double> mirrored(tasks * size);
+  parallel_for(tasks, work_of(columns, rows) / 2, [&](Index task) {
+    for (Index strip = strips - 1 - task; strip >= 0; strip -= tasks) {
+      const Index first = strip * columns.strip();
+      accumulate_strip(columns, rows.part(0, first + columns.strip()), factors.begin(), first, sums,
+                       &mirrored[task * size]);
+    }
+  });
+  for (Index task = 0; task < tasks; ++task) add_scaled(sums, 1.0, &mirrored[task * size], size);
+}
+
+/// sums[j] += the sum over r of factors[r] * k(rows[r], chosen[j]). Returns the entries that it asked for.
+inline Index add_rows(const kernel_matrix<double>& matrix, const list<int>& rows, slice<double> factors,
+                      const list<int>& chosen, double* sums) {
+  if (rows.empty() || chosen.empty()) return 0;
+  const auto columns = matrix.columns(chosen);
+  const bool square = rows == chosen && !columns->skips();
+  square ? accumulate_square(*columns, rows, factors, sums) : accumulate(*columns, rows, factors, sums);
+  return rows.size() * chosen.size() / (square ? 2 : 1);
+}
+
+}  // namespace rbfsvm::detail
