@@ -87,7 +87,7 @@ fit_result fit(const recipe& how, const samples& x, const Eigen::VectorXd& y) {
   return with_scaling(
       how, [&] { return rbfsvm::column_summary::of(x); },
       [&](const rbfsvm::scaler* scaling) {
-        const samples rows = scaling != nullptr ? scaling->apply(x) : x;
+        const samples rows = scaling != nullptr ? scaling->transform(x) : x;
         if (how.taylor || how.fourier || how.nystroem) return train_approximation(how, rows, rows, y);
         return with_exact_kernel(how, [&](const auto& kernel) { return train_type(how, kernel, rows, y); });
       });

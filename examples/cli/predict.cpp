@@ -73,8 +73,9 @@ class line_writer {
   line_writer(const model& trained, bool csv, bool probabilities)
       : model_(trained), csv_(csv), separator_(csv ? ',' : ' ') {
     if (!probabilities) return;
-    order_ = trained.type() == rbfsvm::svm_type::one_class ? rbfsvm::detail::list<int>{1, 0}
-                                                           : rbfsvm::detail::places_in(trained.parts().ranks);
+    order_ = trained.type() == rbfsvm::svm_type::one_class
+                 ? rbfsvm::detail::list<int>{1, 0}
+                 : rbfsvm::detail::places_in(trained.parts().precedence);
   }
 
   [[nodiscard]] std::string header() const {
@@ -129,9 +130,8 @@ void predict(prediction_job& job) {
   }
   if (is_regressor(trained.type())) job.reader.labels = rbfsvm::label_kind::numbers;
   job.reader.labels_matter = trained.type() != rbfsvm::svm_type::one_class;
-  const bool precomputed =
-      trained.has_support_vectors() &&
-      trained.parts().expansion()->kernel()->target<rbfsvm::precomputed_kernel>() != nullptr;
+  const bool precomputed = trained.has_support_vectors() &&
+                           trained.parts().expansion()->kernel()->kind() == rbfsvm::kernel_kind::precomputed;
   const line_writer writer(trained, rbfsvm::detail::lower_case(job.output).ends_with(".csv"),
                            job.probability == 1 && trained.is_calibrated());
 

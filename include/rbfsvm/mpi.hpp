@@ -24,8 +24,8 @@ double row_hash(const row_view<T>& row, std::uint64_t seed) {
 
 /// The `count` rows of all ranks with the smallest hashes, in the order of those.
 template <class T>
-samples<T> pooled_rows(const samples<T>& x, Index count, std::uint64_t seed, const collective& everyone) {
-  const auto cols = static_cast<Index>(everyone.most(static_cast<double>(x.cols())));
+samples<T> pooled_rows(const samples<T>& x, Index count, std::uint64_t seed, const cluster& ranks) {
+  const auto cols = static_cast<Index>(ranks.most(static_cast<double>(x.cols())));
   if (x.rows() > 0) check_width(x.is_sparse(), x.cols(), cols);
   list<std::pair<double, Index>> keys;
   for (Index i = 0; i < x.rows(); ++i) keys.push_back({row_hash(x.row(i), seed), i});
@@ -38,7 +38,7 @@ samples<T> pooled_rows(const samples<T>& x, Index count, std::uint64_t seed, con
   // The hashes go first, so that only the chosen rows travel.
   list<double> hashes;
   for (const auto& key : keys) hashes.push_back(key.first);
-  hashes = everyone.joined(hashes);
+  hashes = ranks.joined(hashes);
   std::sort(hashes.begin(), hashes.end());
   list<double> message;  // for each row: its hash, its size, then columns and values in turn
   for (const auto& [hash, i] : keys) {
@@ -48,7 +48,7 @@ samples<T> pooled_rows(const samples<T>& x, Index count, std::uint64_t seed, con
     for (Index k = 0; k < row.size; ++k)
       message.append({static_cast<double>(row.column(k)), static_cast<double>(row.values[k])});
   }
-  message = everyone.joined(message);
+  message = ranks.joined(message);
   keys.clear();
   for (Index at = 0; at < message.size(); at += 2 + 2 * static_cast<Index>(message[at + 1]))
     keys.push_back({message[at], at + 1});
@@ -59,14 +59,14 @@ samples<T> pooled_rows(const samples<T>& x, Index count, std::uint64_t seed, con
       pooled.add(static_cast<int>(message[at + 1 + 2 * k]), static_cast<T>(message[at + 2 + 2 * k]));
     pooled.end_row();
   }
-  return in_storage(pooled.finish(cols), everyone.most(x.is_sparse() ? 1 : 0) > 0, cols);
+  return in_storage(pooled.finish(cols), ranks.most(x.is_sparse() ? 1 : 0) > 0, cols);
 }
 
 /// Throws unless every rank has these values, to a relative error.
 inline void require_agreement(list<double> values, double error, std::string_view what,
-                              const collective& everyone) {
+                              const cluster& ranks) {
   const list<double> own = values;
-  everyone.share(values.data(), values.size());
+  ranks.share(values.data(), values.size());
   const dense_row<double> first(values.data(), values.size());
   if ((first - dense_row<double>(own.data(), own.size())).norm() > error * first.norm())
     fail({"the ranks differ in ", what});
@@ -89,20 +89,20 @@ list<double> problem_settings(const Options& options) {
 template <class Label, class Map, class X, class Y, class Options>
 auto train_across(MPI_Comm communicator, const Map& map, const X& x, const Y& y, const Options& options) {
   using T = typename X::Scalar;
-  const mpi_ranks everyone(communicator);
-  return everyone.together([&] {
+  const mpi_ranks ranks(communicator);
+  return ranks.together([&] {
     const thread_limit limit(options.threads);
     const samples<T> data = checked_samples(x);
     const list<double> labels = to_labels(y, x.rows());
-    require_agreement(problem_settings(options), 0, "their options; give each the same", everyone);
-    const samples<T> probes = pooled_rows(data, 2, 0, everyone);
+    require_agreement(problem_settings(options), 0, "their options; give each the same", ranks);
+    const samples<T> probes = pooled_rows(data, 2, 0, ranks);
     if (probes.rows() == 0) fail({"no rank has any rows, so there is nothing to train on"});
     const samples<T> z = erase_map<X>(map, dimension_for(map, probes.cols()))->transform(probes);
     require_agreement({static_cast<double>(z.cols())}, 0,
-                      "their number of features; build the map from mpi::shared_sample", everyone);
+                      "their number of features; build the map from mpi::shared_sample", ranks);
     require_agreement({z.row(0).values, z.row(0).values + z.stored()}, 1e-2,
-                      "their feature maps; build the map from mpi::shared_sample, with one seed", everyone);
-    return train_streamed<Label, matrix_like<X>>(map, samples_in_memory<T>(data), labels, options, everyone);
+                      "their feature maps; build the map from mpi::shared_sample, with one seed", ranks);
+    return train_streamed<Label, matrix_like<X>>(map, samples_in_memory<T>(data), labels, options, ranks);
   });
 }
 
@@ -121,28 +121,28 @@ auto together(MPI_Comm communicator, const Work& work) {
 /// their values, so they do not depend on how the rows are spread.
 template <sample_matrix X>
 detail::matrix_like<X> shared_sample(MPI_Comm communicator, const X& x, Index count, std::uint64_t seed = 0) {
-  const detail::mpi_ranks everyone(communicator);
-  return everyone.together([&] {
+  const detail::mpi_ranks ranks(communicator);
+  return ranks.together([&] {
     detail::require_range("count", count, 1, max_index);
     detail::require_agreement({static_cast<double>(count), static_cast<double>(seed)}, 0, "count or seed",
-                              everyone);
+                              ranks);
     return detail::to_matrix<detail::matrix_like<X>>(
-        detail::pooled_rows(detail::checked_samples(x), count, seed, everyone));
+        detail::pooled_rows(detail::checked_samples(x), count, seed, ranks));
   });
 }
 
 /// The summary of all ranks' rows, for fitting a scaler or gamma.
 template <sample_matrix X>
 column_summary shared_columns(MPI_Comm communicator, const X& x) {
-  const detail::mpi_ranks everyone(communicator);
-  return everyone.together([&] {
+  const detail::mpi_ranks ranks(communicator);
+  return ranks.together([&] {
     const column_summary own = column_summary::of(x);
     detail::list<double> message{static_cast<double>(own.rows), static_cast<double>(own.cols),
                                  static_cast<double>(own.spreads.size())};
     for (const auto& s : own.spreads)
       message.append({static_cast<double>(s.column), static_cast<double>(s.nonzeros), s.mean, s.variance,
                       s.least, s.most});
-    message = everyone.joined(message);
+    message = ranks.joined(message);
     column_summary all;
     for (Index at = 0; at < message.size();) {
       const auto next = [&] { return message[at++]; };

@@ -121,4 +121,10 @@ auto gather(const Items& items, slice<int> chosen) {
   return result;
 }
 
+/// The reverse: to[chosen[k]] = items[k].
+template <class T>
+void scatter(const list<T>& items, slice<int> chosen, list<T>& to) {
+  for (Index k = 0; k < chosen.size(); ++k) to[chosen[k]] = items[k];
+}
+
 }  // namespace rbfsvm::detail

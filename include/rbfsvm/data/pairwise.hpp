@@ -45,4 +45,17 @@ double dot(const A& a, const B& b) {
   return pair_sum(a, b, [](double left, double right) { return left * right; });
 }
 
+template <class T>
+double value_at(const row_view<T>& row, Index column) {
+  if (!row.sparse) return static_cast<double>(row.values[require_range("a column", column, 0, row.size - 1)]);
+  const Index k = std::lower_bound(row.columns, row.columns + row.size, column) - row.columns;
+  return k < row.size && row.columns[k] == column ? static_cast<double>(row.values[k]) : 0;
+}
+
+template <sample_matrix X>
+double value_at(const X& sample, Index column) {
+  scratch memory;
+  return value_at(to_row(sample, memory), column);
+}
+
 }  // namespace rbfsvm::detail

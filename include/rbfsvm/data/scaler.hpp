@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../base/access.hpp"
 #include "column_summary.hpp"
 
 namespace rbfsvm {
@@ -70,11 +71,14 @@ class scaler {
 
     const auto data = detail::checked_samples(x);
     detail::check_width(data.is_sparse(), data.cols(), dimension_);
-    return detail::to_matrix<detail::matrix_like<X>>(apply(data));
+    return detail::to_matrix<detail::matrix_like<X>>(scale_rows(data));
   }
 
+ private:
+  friend struct detail::access;
+
   template <class T>
-  [[nodiscard]] samples<T> apply(const samples<T>& x) const {
+  [[nodiscard]] samples<T> scale_rows(const samples<T>& x) const {
     if (!x.is_sparse()) {
       auto dense = detail::large_matrix<dense_matrix<T>>(x.rows(), x.cols());
       for (Index i = 0; i < x.rows(); ++i) write(x.row(i), dense.data() + i * x.cols(), nullptr);
@@ -84,7 +88,7 @@ class scaler {
     sparse.reserve(static_cast<std::size_t>(x.stored()));
     for (Index i = 0; i < x.rows(); ++i) {
       detail::scratch memory;
-      const auto row = apply(x.row(i), memory);
+      const auto row = scale_rows(x.row(i), memory);
       for (Index k = 0; k < row.size; ++k) sparse.add(row.columns[k], row.values[k]);
       sparse.end_row();
     }
@@ -92,12 +96,11 @@ class scaler {
   }
 
   template <class T>
-  detail::row_view<T> apply(const detail::row_view<T>& row, detail::scratch& memory) const {
+  detail::row_view<T> scale_rows(const detail::row_view<T>& row, detail::scratch& memory) const {
     const Index room = row.size + (row.sparse ? shifted_.size() : 0);
     return write(row, memory.get<T>(room), memory.get<int>(row.sparse ? room : 0));
   }
 
- private:
   template <class Rule>
   static scaler fitted(const column_summary& x, const Rule& rule) {
     if (x.rows == 0) detail::fail({"x has no rows to fit a scaler to"});

@@ -80,19 +80,28 @@ class fourier_kernel {
   fourier_kernel(const rbf_kernel<T>& exact, const X& x, const fourier_options& options = {})
       : exact_(exact) {
     const detail::thread_limit limit(options.threads);
-    waves_ = std::make_shared<detail::waves<T>>(draw(detail::checked_samples(x), options), exact.gamma());
+    const auto totals = detail::column_totals(detail::checked_samples(x));
+    detail::origin centre = detail::centre_of(totals, x.rows());
+    const double filled = detail::frame::fill_per_row(totals, x.rows(), centre);
+    const auto gamma = static_cast<double>(exact.gamma());
+    detail::kernel_parameters parameters{
+        .description = {.kind = kernel_kind::rbf,
+                        .map = map_kind::fourier,
+                        .gamma = gamma,
+                        .features = options.features},
+        .dimension = x.cols(),
+        .centre = std::move(centre),
+        .phase = 2 * std::numbers::pi * detail::random_source(~options.seed).uniform(),
+        .dense = totals.empty() ? x.cols() <= 1024 : detail::frame::suits_dense(filled, x.cols())};
+    set(std::move(parameters), detail::draw_frequencies(x.cols(), gamma, options).template cast<T>());
   }
 
-  fourier_kernel(const rbf_kernel<T>& exact, detail::wave_parameters<T> parameters)
-      : exact_(exact), waves_(std::make_shared<detail::waves<T>>(std::move(parameters), exact.gamma())) {}
-
   [[nodiscard]] const rbf_kernel<T>& exact() const { return exact_; }
-  [[nodiscard]] Index features() const { return parameters().features; }
-  [[nodiscard]] Index dimension() const { return frequencies().cols(); }
+  [[nodiscard]] Index features() const { return kernel_record().description.features; }
+  [[nodiscard]] Index dimension() const { return kernel_record().dimension; }
   [[nodiscard]] Index bytes() const { return frequencies().size() * Index{sizeof(T)}; }
   /// One frequency a row.
-  [[nodiscard]] const dense_matrix<T>& frequencies() const { return parameters().frequencies; }
-  [[nodiscard]] const detail::wave_parameters<T>& parameters() const { return waves_->parameters(); }
+  [[nodiscard]] const dense_matrix<T>& frequencies() const { return *frequencies_; }
 
   /// O(features * d). Use `gram` or `transform` for many pairs.
   template <class A, class B>
@@ -107,27 +116,30 @@ class fourier_kernel {
     return detail::column_major_features(*this, detail::checked_samples(x));
   }
 
+ private:
+  friend struct detail::access;
+
+  explicit fourier_kernel(const detail::kernel_parameters& parameters)
+      : exact_(rbf_kernel<T>::from_gamma(parameters.description.gamma)) {
+    set(parameters, std::get<samples<T>>(parameters.frequencies).dense());
+  }
+
+  void set(detail::kernel_parameters parameters, dense_matrix<T> w) {
+    frequencies_ = std::make_shared<dense_matrix<T>>(std::move(w));
+    std::get<samples<T>>(parameters.frequencies) =
+        samples<T>({frequencies_->data(), frequencies_->rows(), frequencies_->cols()}, frequencies_);
+    waves_ = std::make_shared<detail::waves<T>>(std::move(parameters));
+  }
+
+  [[nodiscard]] const detail::kernel_parameters& kernel_record() const { return waves_->parameters(); }
+
   [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
     return detail::dense_features<T>(
         x, features(), [&](const samples<T>& block, detail::strided<T> out) { waves_->write(block, out); });
   }
 
- private:
-  template <class Scalar>
-  [[nodiscard]] detail::wave_parameters<T> draw(const samples<Scalar>& x,
-                                                const fourier_options& options) const {
-    const auto totals = detail::column_totals(x);
-    detail::origin centre = detail::centre_of(totals, x.rows());
-    const double filled = detail::frame::fill_per_row(totals, x.rows(), centre);
-    return {.features = options.features,
-            .frequencies = detail::draw_frequencies(x.cols(), static_cast<double>(exact_.gamma()), options)
-                               .template cast<T>(),
-            .phase = 2 * std::numbers::pi * detail::random_source(~options.seed).uniform(),
-            .centre = std::move(centre),
-            .dense = totals.empty() ? x.cols() <= 1024 : detail::frame::suits_dense(filled, x.cols())};
-  }
-
   rbf_kernel<T> exact_;
+  std::shared_ptr<const dense_matrix<T>> frequencies_;
   std::shared_ptr<const detail::waves<T>> waves_;
 };
 

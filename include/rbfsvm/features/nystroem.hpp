@@ -1,6 +1,7 @@
 #pragma once
 
 #include "landmarks.hpp"
+#include "whitening.hpp"
 
 namespace rbfsvm {
 
@@ -34,6 +35,37 @@ class nystroem_kernel {
     build(detail::erase_kernel<X>(exact), detail::checked_samples(x), options);
   }
 
+  [[nodiscard]] Index features() const { return landmarks().rows(); }
+  [[nodiscard]] Index dimension() const { return landmarks().cols(); }
+  [[nodiscard]] const samples<T>& landmarks() const { return state_->landmarks; }
+
+  /// O(features^2). Use `gram` or `transform` for many pairs.
+  template <class A, class B>
+  T operator()(const A& a, const B& b) const {
+    return detail::product_of_features(*this, a, b);
+  }
+
+  template <sample_matrix X>
+  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x, int threads = 0) const {
+    const detail::thread_limit limit(threads);
+
+    return detail::column_major_features(*this, detail::checked_samples(x));
+  }
+
+ private:
+  friend struct detail::access;
+
+  struct state {
+    detail::kernel_pointer<T> exact;
+    samples<T> landmarks;
+    detail::whitened_kernel<double, T> in_double;
+    std::optional<detail::whitened_kernel<T, T>> in_float = {};  ///< if that is precise enough
+
+    void write(const samples<T>& x, detail::strided<T> out) const {
+      in_float ? in_float->write(x, out) : in_double.write(x, out);
+    }
+  };
+
   void build(const detail::kernel_pointer<T>& exact, const samples<T>& x, const nystroem_options& options) {
     if (x.rows() == 0) detail::fail({"x has no rows to take landmarks from"});
     const Index wanted = options.landmarks == landmark_choice::given ? x.rows() : options.features;
@@ -56,24 +88,31 @@ class nystroem_kernel {
     for (Index i = 0; i < rank; ++i) {
       for (Index j = i; j < rank; ++j) upper[i][j] = factor.rows[i][factor.pivots[j]];
     }
-    state_ = std::make_shared<state>(exact, pool.select(factor.pivots), detail::triangular_inverse(upper));
+    const samples<T> chosen = pool.select(factor.pivots);
+    const detail::padded_matrix<double> inverse = detail::triangular_inverse(upper);
+    state built{exact, chosen, {exact, chosen, inverse}};
+    if constexpr (std::same_as<T, float>) {
+      built.in_float.emplace(exact, chosen, inverse);
+      if (!float_will_do(built)) built.in_float.reset();
+    }
+    state_ = std::make_shared<state>(std::move(built));
   }
 
-  [[nodiscard]] Index features() const { return landmarks().rows(); }
-  [[nodiscard]] Index dimension() const { return landmarks().cols(); }
-  [[nodiscard]] const samples<T>& landmarks() const { return state_->landmarks; }
-
-  /// O(features^2). Use `gram` or `transform` for many pairs.
-  template <class A, class B>
-  T operator()(const A& a, const B& b) const {
-    return detail::product_of_features(*this, a, b);
-  }
-
-  template <sample_matrix X>
-  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x, int threads = 0) const {
-    const detail::thread_limit limit(threads);
-
-    return detail::column_major_features(*this, detail::checked_samples(x));
+  /// Nearly dependent landmarks magnify the rounding of kernel values, and a large C would fit that noise.
+  static bool float_will_do(const state& both) {
+    // Weights are up to a thousand times the margin, or more, so a feature gets less than a value's
+    // allowance.
+    constexpr double allowance = detail::score_allowance / 1000;
+    return detail::precise_enough(HUGE_VAL, allowance, [&] {
+      const samples<T> x =
+          both.landmarks.select(detail::spread_over(both.landmarks.rows(), detail::panel_width));
+      dense_matrix<T> rough(x.rows(), both.landmarks.rows());
+      dense_matrix<T> right(rough.rows(), rough.cols());
+      both.write(x, {rough.data(), rough.cols()});
+      both.in_double.write(x, {right.data(), right.cols()});
+      return static_cast<double>((rough - right).norm() / right.norm()) *
+             std::sqrt(static_cast<double>(x.rows()) / static_cast<double>(rough.size()));
+    });
   }
 
   [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
@@ -82,50 +121,8 @@ class nystroem_kernel {
   }
 
   [[nodiscard]] detail::landmark_form<T> landmark_form() const {
-    return {state_->exact, landmarks(), state_->whitening.view()};
+    return {state_->exact, landmarks(), state_->in_double.whitening().view()};
   }
-
- private:
-  struct state {
-    state(detail::kernel_pointer<T> kernel, const samples<T>& points,
-          const detail::padded_matrix<double>& inverse)
-        : exact(std::move(kernel)),
-          landmarks(points),
-          table(exact, landmarks),
-          whitening(points.rows(), points.rows()) {
-      for (Index i = 0; i < points.rows(); ++i) {
-        for (Index j = 0; j <= i; ++j) whitening[i][j] = static_cast<T>(inverse[j][i]);
-      }
-    }
-
-    void write(const samples<T>& x, detail::strided<T> out) const {
-      using detail::panel_width;
-      // The kernel values come out as lines of a panel, so each feature is a row of the tile.
-      const Index m = landmarks.rows();
-      const detail::buffer<T> values(m * panel_width);
-      for (Index first = 0; first < x.rows(); first += panel_width) {
-        const samples<T> block = x.middle_rows(first, std::min(panel_width, x.rows() - first));
-        if (block.rows() < panel_width) std::fill_n(values.data(), m * panel_width, T{0});
-        table.write(&block, {values.data(), panel_width});
-        constexpr Index height = 24;
-        alignas(64) T tile[height * panel_width];
-        const T* rows[height];
-        for (Index top = 0; top < m; top += height) {
-          const Index count = std::min(height, m - top);
-          for (Index r = 0; r < count; ++r) rows[r] = whitening[top + r];
-          detail::dense_tile<T>({rows, count}, {{values.data(), panel_width}, {lines.data(), top + count}},
-                                {tile, panel_width});
-          detail::transpose<T>({tile, panel_width}, count, block.rows(), out.from(first, top));
-        }
-      }
-    }
-
-    detail::kernel_pointer<T> exact;
-    samples<T> landmarks;
-    detail::kernel_table<T> table;
-    detail::padded_matrix<T> whitening;  ///< inverse(L)
-    detail::list<int> lines = detail::indices(landmarks.rows());
-  };
 
   std::shared_ptr<const state> state_;
 };

@@ -70,7 +70,7 @@ taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const s
   const auto centre = detail::centre_of(detail::column_totals(data), data.rows());
   double error = 0;
   for (int degree = 0; degree <= max_degree; ++degree) {
-    taylor_kernel<T> map(exact, data.cols(), degree, centre);
+    auto map = detail::access::make<taylor_kernel<T>>(exact, data.cols(), degree, centre);
     error = approximation_error(map, exact, data, {.seed = options.seed}).rms;
     if (error > options.rms) continue;
     if (map.features() <= options.max_features) return map;

@@ -31,13 +31,6 @@ class taylor_kernel {
       : taylor_kernel(exact, x.cols(), options.degree,
                       options.centre.size() > 0 ? given_centre(options.centre, x.cols()) : centre_from(x)) {}
 
-  taylor_kernel(const rbf_kernel<T>& exact, Index dimension, int degree, detail::origin centre)
-      : exact_(exact),
-        dimension_(detail::require_range("the dimension", dimension, 0, max_index)),
-        degree_(detail::require_range("degree", degree, 0, max_degree)),
-        scale_(std::sqrt(2 * static_cast<double>(exact.gamma()))),
-        centre_(std::make_shared<detail::origin>(std::move(centre))) {}
-
   [[nodiscard]] const rbf_kernel<T>& exact() const { return exact_; }
   [[nodiscard]] Index dimension() const { return dimension_; }
   [[nodiscard]] int degree() const { return degree_; }
@@ -95,27 +88,6 @@ class taylor_kernel {
     }
   }
 
-  /// The features in whichever storage is smaller.
-  [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
-    check_feature_count();
-    return detail::all_monomials(x, monomials());
-  }
-
-  /// out[i] += (the features of row i) . w
-  void multiply_features(const samples<T>& x, const double* w, double* out) const {
-    auto expansion = monomials();
-    for (Index i = 0; i < x.rows(); ++i) {
-      expansion.set_row(x.row(i));
-      double sum = 0;
-      expansion.for_each_run([&](const detail::monomial_run& run) {
-        double part = 0;
-        for (int k = 0; k < run.count; ++k) part += run.values[k] * w[run.numbers[k] + run.shift];
-        sum += run.factor * part;
-      });
-      out[i] += sum;
-    }
-  }
-
   struct form {
     dot_geometry shape;
     int degree;
@@ -141,6 +113,42 @@ class taylor_kernel {
   }
 
  private:
+  friend struct detail::access;
+
+  taylor_kernel(const rbf_kernel<T>& exact, Index dimension, int degree, detail::origin centre)
+      : exact_(exact),
+        dimension_(detail::require_range("the dimension", dimension, 0, max_index)),
+        degree_(detail::require_range("degree", degree, 0, max_degree)),
+        scale_(std::sqrt(2 * static_cast<double>(exact.gamma()))),
+        centre_(std::make_shared<detail::origin>(std::move(centre))) {}
+
+  [[nodiscard]] detail::kernel_parameters kernel_record() const {
+    return {{kernel_kind::rbf, map_kind::taylor, static_cast<double>(exact_.gamma()), degree_, 0, features()},
+            dimension_,
+            *centre_};
+  }
+
+  /// The features in whichever storage is smaller.
+  [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
+    check_feature_count();
+    return detail::all_monomials(x, monomials());
+  }
+
+  /// out[i] += (the features of row i) . w
+  void multiply_features(const samples<T>& x, const double* w, double* out) const {
+    auto expansion = monomials();
+    for (Index i = 0; i < x.rows(); ++i) {
+      expansion.set_row(x.row(i));
+      double sum = 0;
+      expansion.for_each_run([&](const detail::monomial_run& run) {
+        double part = 0;
+        for (int k = 0; k < run.count; ++k) part += run.values[k] * w[run.numbers[k] + run.shift];
+        sum += run.factor * part;
+      });
+      out[i] += sum;
+    }
+  }
+
   static constexpr auto reciprocals = [] {
     std::array<double, max_degree + 1> result{};
     for (std::size_t j = 1; j < result.size(); ++j) result[j] = 1 / static_cast<double>(j);

@@ -1,36 +1,27 @@
 #pragma once
 
+// Computes Fourier features with the tile loop. Angles are in units of pi. w.x is computed as w.(x - centre)
+// + w.centre, which is accurate near the centre.
+
 #include <functional>
 #include <numbers>
 
 #include "../base/vector_math.hpp"
-#include "../tiles/panels.hpp"
+#include "../matrix/precision.hpp"
 
 namespace rbfsvm::detail {
 
-/// All that fixes Fourier features, to the last bit.
-template <class Scalar>
-struct wave_parameters {
-  Index features = 0;
-  dense_matrix<Scalar> frequencies;
-  double phase = 0;   ///< of the last feature, if their number is odd
-  origin centre;      ///< w.x is computed as w.(x - centre) + w.centre, which is accurate near the centre
-  bool dense = true;  ///< whether samples are multiplied as dense
-};
-
-/// Computes Fourier features with the tile loop. Angles are in units of pi.
 template <class Scalar>
 class waves {
  public:
-  waves(wave_parameters<Scalar> parameters, double gamma)
+  explicit waves(kernel_parameters parameters)
       : parameters_(std::move(parameters)),
-        gamma_(gamma),
         frame_(dimension(), parameters_.dense, parameters_.centre, std::numbers::inv_pi),
-        fine_(pack<double>()) {
-    if constexpr (std::same_as<Scalar, float>) coarse_ = pack<float>();
+        in_double_(pack<double>()) {
+    if constexpr (std::same_as<Scalar, float>) in_float_ = pack<float>();
   }
 
-  [[nodiscard]] const wave_parameters<Scalar>& parameters() const { return parameters_; }
+  [[nodiscard]] const kernel_parameters& parameters() const { return parameters_; }
 
   /// Each row takes float or double by its own distance from the centre, so its features do not depend on
   /// the other rows.
@@ -38,17 +29,19 @@ class waves {
     list<int> far = indices(x.rows());
     if constexpr (std::same_as<Scalar, float>) {
       const point_set<float> points(frame_, x);
-      // At gamma |x - centre|^2 = 50 an angle is about 10, and float rounds it by a few millionths.
-      const double limit = 25 / (gamma_ * std::numbers::pi * std::numbers::pi);
       const auto is_near = [&](int i) {
-        return static_cast<double>(points.half_norm(i)) <= std::min(limit, 1e29);
+        constexpr double error_of_radian = 1e-6;
+        const auto half_norm = static_cast<double>(points.half_norm(i));
+        const double radians = 2 * std::numbers::pi * std::sqrt(gamma_ * half_norm);  // of a typical angle
+        return 4 * half_norm < norm_limit<float> &&
+               precise_enough(error_of_radian * radians, value_allowance<float>);
       };
       list<int> near = far;
       near.erase_if(std::not_fn(is_near));
       far.erase_if(is_near);
-      write_rows(coarse_, points, near, out);
+      write_rows(in_float_, points, near, out);
     }
-    if (!far.empty()) write_rows(fine_, point_set<double>(frame_, x), far, out);
+    if (!far.empty()) write_rows(in_double_, point_set<double>(frame_, x), far, out);
     if (x.cols() > dimension()) damp_extra_columns(x, out);
   }
 
@@ -59,18 +52,17 @@ class waves {
     list<T> offsets;  ///< the angles at the centre
   };
 
-  [[nodiscard]] Index dimension() const { return parameters_.frequencies.cols(); }
+  [[nodiscard]] Index dimension() const { return parameters_.dimension; }
 
   template <class T>
   [[nodiscard]] packed<T> pack() const {
-    const auto& w = parameters_.frequencies;
-    const samples<Scalar> rows(dense_view<Scalar>(w.data(), w.rows(), w.cols()));
+    const auto& w = std::get<samples<Scalar>>(parameters_.frequencies);
     const frame plain(dimension(), parameters_.dense, {}, 1);
-    packed<T> result{{plain, point_set<T>(plain, rows), indices(w.rows())},
+    packed<T> result{{plain, point_set<T>(plain, w), indices(w.rows())},
                      list<T>(round_up(w.rows(), panel_width))};
     for (Index j = 0; j < w.rows(); ++j) {
-      const double phase = 2 * j + 1 == parameters_.features ? parameters_.phase : 0;
-      const double angle = dot(rows.row(j), parameters_.centre.row()) + phase;
+      const double phase = 2 * j + 1 == features_ ? parameters_.phase : 0;
+      const double angle = dot(w.row(j), parameters_.centre.row()) + phase;
       result.offsets[j] = static_cast<T>(std::remainder(angle * std::numbers::inv_pi, 2));
     }
     return result;
@@ -79,7 +71,7 @@ class waves {
   template <class T>
   void write_rows(const packed<T>& w, const point_set<T>& points, slice<int> chosen,
                   strided<Scalar> out) const {
-    const Index pairs = parameters_.features / 2;
+    const Index pairs = features_ / 2;
     constexpr Index height = tile_height;
     alignas(64) T cosines[height * panel_width];
     alignas(64) T sines[height * panel_width];
@@ -94,7 +86,7 @@ class waves {
           Scalar* z = out[chosen[top + r]];
           std::copy_n(cosines + r * panel_width, count, z + left);
           std::copy_n(sines + r * panel_width, count, z + pairs + left);
-          if (count < panel_width && parameters_.features % 2 == 1) {
+          if (count < panel_width && features_ % 2 == 1) {
             z[2 * pairs] = static_cast<Scalar>(cosines[r * panel_width + count]);
           }
         }
@@ -105,7 +97,7 @@ class waves {
   /// Turns the dot products in `cosines` into features.
   template <class T>
   void to_waves(T* cosines, T* sines, Index rows, const T* offsets) const {
-    const auto amplitude = static_cast<T>(std::sqrt(2 / static_cast<double>(parameters_.features)));
+    const auto amplitude = static_cast<T>(std::sqrt(2 / static_cast<double>(features_)));
     vectorised([=]<int Bytes>() RBFSVM_INLINE {
       for (Index k = 0; k < rows * panel_width; k += simd<T, Bytes>::lanes) {
         typename simd<T, Bytes>::vector angle;
@@ -133,16 +125,17 @@ class waves {
       for (Index k = row.size - 1; k >= 0 && row.column(k) >= dimension(); --k)
         extra += std::pow(row.values[k], 2);
       if (extra > 0)
-        Eigen::Map<Eigen::RowVectorX<Scalar>>(out[i], parameters_.features) *=
+        Eigen::Map<Eigen::RowVectorX<Scalar>>(out[i], features_) *=
             static_cast<Scalar>(std::exp(-gamma_ * extra));
     }
   }
 
-  wave_parameters<Scalar> parameters_;
-  double gamma_;
+  kernel_parameters parameters_;
+  double gamma_ = parameters_.description.gamma;
+  Index features_ = parameters_.description.features;
   frame frame_;
-  packed<double> fine_;
-  packed<float> coarse_;
+  packed<double> in_double_;
+  packed<float> in_float_;
 };
 
 }  // namespace rbfsvm::detail

@@ -11,8 +11,9 @@ kernel_description check_exportable(const model_parts<T>& parts) {
     if (present) fail({"LIBSVM's format cannot hold ", what, "; use the library's own (save_model)"});
   };
   refuse_if(parts.expansion() == nullptr, "weights on features");
-  kernel_description kernel = describe(*parts.expansion()->kernel());
-  refuse_if(kernel.code > kernel_code::sigmoid, "a Taylor or precomputed kernel");
+  kernel_description kernel = parts.expansion()->kernel()->parameters().description;
+  refuse_if(kernel.kind > kernel_kind::sigmoid || kernel.map != map_kind::none,
+            "a Taylor or precomputed kernel, or your own functor");
   refuse_if(parts.scaling.has_value(), "a scaler");
   refuse_if(!parts.label_names.empty(), "text labels");
   refuse_if(!parts.notes.empty(), "notes");
@@ -23,8 +24,9 @@ kernel_description check_exportable(const model_parts<T>& parts) {
 
 /// The support vectors' lines, by the rank of their class.
 template <class T>
-list<list<std::string>> support_lines(const model_parts<T>& parts, const list<int>& ranks, bool zero_based) {
-  const Index classes = ranks.size();
+list<list<std::string>> support_lines(const model_parts<T>& parts, const list<int>& precedence,
+                                      bool zero_based) {
+  const Index classes = precedence.size();
   const list<class_pair> pairs = class_pairs(classes);
   const samples<double>& coefficients = parts.expansion()->coefficients();
   list<list<std::string>> lines(classes);
@@ -39,12 +41,12 @@ list<list<std::string>> support_lines(const model_parts<T>& parts, const list<in
         fail(
             {"LIBSVM's format cannot hold landmarks that serve several classes; use the library's own "
              "(save_model)"});
-      against[ranks[smaller + larger - own]] =
-          ranks[larger] < ranks[smaller] ? row.values[k] : -row.values[k];
+      against[precedence[smaller + larger - own]] =
+          precedence[larger] < precedence[smaller] ? row.values[k] : -row.values[k];
     }
-    std::string& line = lines[ranks[own]].push_back({});
+    std::string& line = lines[precedence[own]].push_back({});
     for (Index b = 0; b < classes; ++b) {
-      if (b == ranks[own]) continue;
+      if (b == precedence[own]) continue;
       append_number(line, against[b]);
       line += ' ';
     }
@@ -64,16 +66,16 @@ template <class T>
 std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
   const kernel_description kernel = check_exportable(parts);
   const bool classifier = is_classifier(parts.type);
-  const list<int> ranks = classifier ? parts.ranks : list<int>{1, 0};
-  const list<int> order = places_in(ranks);
-  const auto lines = support_lines(parts, ranks, zero_based);
+  const list<int> precedence = classifier ? parts.precedence : list<int>{1, 0};
+  const list<int> order = places_in(precedence);
+  const auto lines = support_lines(parts, precedence, zero_based);
   list<Index> counts;
   for (const auto& of_class : lines) counts.push_back(of_class.size());
   list<double> rho;
   list<double> slopes = parts.probabilities.noise_scale;
   list<double> offsets;
-  for_each_class_pair(ranks.size(), [&](Index, Index a, Index b) {
-    const auto [k, sign] = output_of(order[a], order[b], ranks.size());
+  for_each_class_pair(precedence.size(), [&](Index, Index a, Index b) {
+    const auto [k, sign] = output_of(order[a], order[b], precedence.size());
     rho.push_back(-sign * parts.biases[k]);
     if (parts.probabilities.sigmoids.empty()) return;
     slopes.push_back(-parts.probabilities.sigmoids[k].slope);
@@ -81,18 +83,18 @@ std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
   });
   std::string text =
       sentence({"svm_type ", libsvm_type_names.at(static_cast<std::size_t>(parts.type)), "\nkernel_type ",
-                libsvm_kernel_names.at(static_cast<std::size_t>(kernel.code)), "\n"});
+                libsvm_kernel_names.at(static_cast<std::size_t>(kernel.kind)), "\n"});
   const auto add = [&](bool wanted, std::string_view key, const auto& values) {
     if (!wanted) return;
     text += key;
     for (const auto value : values) append_number(text += ' ', value);
     text += '\n';
   };
-  add(kernel.code == kernel_code::polynomial, "degree", list<Index>{kernel.degree});
-  add(kernel.code != kernel_code::linear, "gamma", list<double>{kernel.gamma});
-  add(kernel.code == kernel_code::polynomial || kernel.code == kernel_code::sigmoid, "coef0",
+  add(kernel.kind == kernel_kind::polynomial, "degree", list<Index>{kernel.degree});
+  add(kernel.kind != kernel_kind::linear, "gamma", list<double>{kernel.gamma});
+  add(kernel.kind == kernel_kind::polynomial || kernel.kind == kernel_kind::sigmoid, "coef0",
       list<double>{kernel.coef0});
-  add(true, "nr_class", list<Index>{ranks.size()});
+  add(true, "nr_class", list<Index>{precedence.size()});
   add(true, "total_sv", list<Index>{std::accumulate(counts.begin(), counts.end(), Index{0})});
   add(true, "rho", rho);
   const list<double> labels = classifier ? gather(parts.classes, order) : list<double>();

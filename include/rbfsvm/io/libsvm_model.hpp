@@ -67,10 +67,10 @@ class libsvm_header {
   }
 
   [[nodiscard]] kernel_description kernel() const {
-    kernel_description k{static_cast<kernel_code>(choice("kernel_type", libsvm_kernel_names))};
-    if (k.code == kernel_code::polynomial) k.degree = numbers<int>("degree", 1)[0];
-    if (k.code != kernel_code::linear) k.gamma = numbers("gamma", 1)[0];
-    if (k.code == kernel_code::polynomial || k.code == kernel_code::sigmoid) k.coef0 = numbers("coef0", 1)[0];
+    kernel_description k{static_cast<kernel_kind>(choice("kernel_type", libsvm_kernel_names))};
+    if (k.kind == kernel_kind::polynomial) k.degree = numbers<int>("degree", 1)[0];
+    if (k.kind != kernel_kind::linear) k.gamma = numbers("gamma", 1)[0];
+    if (k.kind == kernel_kind::polynomial || k.kind == kernel_kind::sigmoid) k.coef0 = numbers("coef0", 1)[0];
     return k;
   }
 
@@ -100,19 +100,20 @@ model_parts<T> parts_from(const libsvm_header& header) {
   if (!classifier) {
     parts.biases[0] = -rho[0];
     if (parts.type == svm_type::one_class) parts.classes = {-1, 1};
-    parts.ranks = indices(parts.classes.size());
+    parts.precedence = indices(parts.classes.size());
     if (header.has("probA")) parts.probabilities.noise_scale = header.numbers("probA", 1);
     return parts;
   }
   const list<int> labels = header.numbers<int>("label", classes);
-  parts.ranks = indices(classes);
-  std::sort(parts.ranks.begin(), parts.ranks.end(), [&](int a, int b) { return labels[a] < labels[b]; });
-  for (const int rank : parts.ranks) parts.classes.push_back(labels[rank]);
+  parts.precedence = indices(classes);
+  std::sort(parts.precedence.begin(), parts.precedence.end(),
+            [&](int a, int b) { return labels[a] < labels[b]; });
+  for (const int rank : parts.precedence) parts.classes.push_back(labels[rank]);
   const bool calibrated = header.has("probA") || header.has("probB");
   const list<double> slopes = calibrated ? header.numbers("probA", pairs) : list<double>();
   const list<double> offsets = calibrated ? header.numbers("probB", pairs) : list<double>();
   parts.probabilities.sigmoids.resize(slopes.size());
-  const list<int> order = places_in(parts.ranks);
+  const list<int> order = places_in(parts.precedence);
   for_each_class_pair(classes, [&](Index pair, Index a, Index b) {
     const auto [k, sign] = output_of(order[a], order[b], classes);
     parts.biases[k] = -sign * rho[pair];
@@ -136,7 +137,7 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   expect(*std::min_element(counts.begin(), counts.end()) >= 0 &&
              std::accumulate(counts.begin(), counts.end(), Index{0}) == total[0],
          "nr_sv does not add up to total_sv");
-  const list<int> order = classifier ? places_in(parts.ranks) : list<int>{1, 0};
+  const list<int> order = classifier ? places_in(parts.precedence) : list<int>{1, 0};
   item_reader<T> items(zero_based, text);
   sparse_builder<double> coefficients;
   list<double> against(classes);
@@ -175,7 +176,7 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   parts.dimension = support.cols();
   // The file does not tell the spread of a regressor's targets, so only a classifier may use float.
   parts.function = std::make_shared<kernel_expansion<T>>(
-      make_kernel<T>(kernel), support, coefficients.finish(parts.outputs()), classifier ? 0.01 : 0);
+      make_kernel<T>({kernel}), support, coefficients.finish(parts.outputs()), classifier ? 0.01 : 0);
   return parts;
 }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include "../features/fourier.hpp"
+#include "../features/taylor.hpp"
+#include "../kernels/precomputed.hpp"
+#include "../kernels/sigmoid.hpp"
 #include "model_writer.hpp"
 
 // Reads the model format that docs/model-format.md defines. Nothing in a file is trusted.
@@ -23,37 +27,44 @@ auto blaming_file(std::string_view name, const Read& read) {
   }
 }
 
+template <class T>
+taylor_kernel<T> make_taylor(const kernel_parameters& k) {
+  return access::make<taylor_kernel<T>>(rbf_kernel<T>::from_gamma(k.description.gamma), k.dimension,
+                                        k.description.degree, k.centre);
+}
+
 /// Gamma keeps all its bits, whatever the scalar of the samples.
 template <class Scalar>
-kernel_pointer<Scalar> make_kernel(const kernel_description& k) {
+kernel_pointer<Scalar> make_kernel(const kernel_parameters& parameters) {
   using data = dense_matrix<Scalar>;
-  switch (k.code) {
-    case kernel_code::linear:
+  const kernel_description& k = parameters.description;
+  if (k.map == map_kind::taylor) return erase_kernel<data>(make_taylor<double>(parameters));
+  expect(k.map == map_kind::none, "this kernel has no support vectors");
+  switch (k.kind) {
+    case kernel_kind::linear:
       return erase_kernel<data>(linear_kernel<Scalar>());
-    case kernel_code::polynomial:
+    case kernel_kind::polynomial:
       return erase_kernel<data>(polynomial_kernel<Scalar>({k.degree, k.gamma, k.coef0}));
-    case kernel_code::rbf:
+    case kernel_kind::rbf:
       return erase_kernel<data>(rbf_kernel<double>::from_gamma(k.gamma));
-    case kernel_code::sigmoid:
+    case kernel_kind::sigmoid:
       return erase_kernel<data>(sigmoid_kernel<Scalar>({k.gamma, k.coef0}));
-    case kernel_code::precomputed:
-      return erase_kernel<data>(precomputed_kernel());
-    case kernel_code::taylor:
-      return erase_kernel<data>(
-          taylor_kernel<double>(rbf_kernel<double>::from_gamma(k.gamma), k.dimension, k.degree, k.centre));
     default:
-      fail({"this kernel has no support vectors"});
+      return erase_kernel<data>(precomputed_kernel());
   }
 }
 
-inline kernel_description read_kernel(byte_reader& in) {
-  kernel_description k{
-      static_cast<kernel_code>(in.whole("the kernel", 0, static_cast<int>(kernel_code::fourier))),
-      static_cast<int>(in.whole("the degree", 0, max_degree)),
-      in.number(),
-      in.number(),
-      in.whole("the dimension", 0, max_index),
-      {in.array<int>(), in.array<double>()}};
+inline kernel_parameters read_kernel(byte_reader& in) {
+  const Index code = in.whole("the kernel", 0, fourier_code);
+  kernel_parameters k;
+  kernel_description& d = k.description;
+  d.kind = code < taylor_code ? static_cast<kernel_kind>(code) : kernel_kind::rbf;
+  d.map = code == taylor_code ? map_kind::taylor : code == fourier_code ? map_kind::fourier : map_kind::none;
+  d.degree = static_cast<int>(in.whole("the degree", 0, max_degree));
+  d.gamma = in.number();
+  (code == fourier_code ? k.phase : d.coef0) = in.number();
+  k.dimension = in.whole("the dimension", 0, max_index);
+  k.centre = {in.array<int>(), in.array<double>()};
   expect(k.centre.columns.size() == k.centre.values.size(),
          "the centre's columns and values differ in number");
   check_row(k.centre.row(), "the centre", 0);
@@ -88,7 +99,7 @@ samples<T> read_matrix(byte_reader& in) {
 
 template <class Scalar, class Stored>
 function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scalar>& parts) {
-  const kernel_description kernel = read_kernel(in);
+  const kernel_parameters kernel = read_kernel(in);
   const samples<Scalar> support = read_matrix<Scalar, Stored>(in);
   const samples<double> stored = read_matrix<double, double>(in);
   expect(stored.is_sparse() && stored.rows() == support.rows() && stored.cols() == parts.outputs() &&
@@ -96,7 +107,7 @@ function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scala
          "the coefficients do not match the support vectors and the classes");
   expect(parts.support_indices.empty() || parts.support_indices.size() == support.rows(),
          "the training indices do not match the support vectors");
-  if (kernel.code == kernel_code::precomputed) {
+  if (kernel.description.kind == kernel_kind::precomputed) {
     expect(support.cols() == 1 && !support.is_sparse() && !parts.scaling,
            "a precomputed model needs one column of row numbers");
     for (Index i = 0; i < support.rows(); ++i) {
@@ -113,27 +124,27 @@ function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scala
 
 template <class Scalar, class Stored>
 function_pointer<Scalar> read_weighted_features(byte_reader& in, const model_parts<Scalar>& parts) {
-  const kernel_description k = read_kernel(in);
-  expect(k.code == kernel_code::fourier || k.code == kernel_code::taylor, "this kernel has no features");
-  const samples<Scalar> frequencies =
-      k.code == kernel_code::fourier ? read_matrix<Scalar, Stored>(in) : samples<Scalar>();
-  const bool dense = k.code == kernel_code::fourier && in.flag("the layout");
+  kernel_parameters k = read_kernel(in);
+  expect(k.description.map != map_kind::none, "this kernel has no features");
+  const bool fourier = k.description.map == map_kind::fourier;
+  auto& frequencies = std::get<samples<Scalar>>(k.frequencies);
+  if (fourier) {
+    frequencies = read_matrix<Scalar, Stored>(in);
+    k.dense = in.flag("the layout");
+  }
   const samples<double> weights = read_matrix<double, double>(in);
   expect(
       !weights.is_sparse() && weights.rows() > 0 && weights.cols() == parts.outputs() && parts.outputs() > 0,
       "the weights do not match the classes");
-  const auto exact = rbf_kernel<Scalar>::from_gamma(k.gamma);
+  k.description.features = weights.rows();
   map_pointer<Scalar> map;
-  if (k.code == kernel_code::fourier) {
+  if (fourier) {
     expect(!frequencies.is_sparse() && frequencies.rows() == (weights.rows() + 1) / 2 &&
                frequencies.cols() == k.dimension,
            "the frequencies do not match the weights");
-    map = erase_map<dense_matrix<Scalar>>(
-        fourier_kernel<Scalar>(exact, {weights.rows(), frequencies.dense(), k.coef0, k.centre, dense}),
-        k.dimension);
+    map = erase_map<dense_matrix<Scalar>>(access::make<fourier_kernel<Scalar>>(k), k.dimension);
   } else {
-    map = erase_map<dense_matrix<Scalar>>(taylor_kernel<Scalar>(exact, k.dimension, k.degree, k.centre),
-                                          k.dimension);
+    map = erase_map<dense_matrix<Scalar>>(make_taylor<Scalar>(k), k.dimension);
   }
   expect(map->features() == weights.rows(), "the weights do not match the features");
   return std::make_shared<weighted_features<Scalar>>(map, weights.dense(), parts.dimension);
@@ -151,8 +162,8 @@ void check_parts(const model_parts<Scalar>& parts) {
              parts.classes.end(),
          "the labels repeat or are out of order");
   const list<int> all = indices(classes);
-  expect(std::is_permutation(parts.ranks.begin(), parts.ranks.end(), all.begin(), all.end()),
-         "the ranks do not match the classes");
+  expect(std::is_permutation(parts.precedence.begin(), parts.precedence.end(), all.begin(), all.end()),
+         "the order of precedence does not match the classes");
   expect(parts.outputs() == (classifier ? pair_count(classes) : 1),
          "the number of biases does not match the classes");
   for (const double label : parts.classes) {
@@ -176,7 +187,7 @@ model_parts<Scalar> read_parts(byte_reader& in) {
   parts.dimension = in.whole("the dimension", 0, max_index);
   parts.may_be_wider = in.flag("the width rule");
   parts.classes = in.array<double>();
-  parts.ranks = in.array<int>();
+  parts.precedence = in.array<int>();
   parts.biases = in.array<double>();
   parts.support_indices = in.array<int>();
   for (Index count = in.whole("a count", 0, in.left()); count > 0; --count)

@@ -1,9 +1,5 @@
 #pragma once
 
-#include "../features/fourier.hpp"
-#include "../features/taylor.hpp"
-#include "../kernels/precomputed.hpp"
-#include "../kernels/sigmoid.hpp"
 #include "../model/model.hpp"
 #include "binary.hpp"
 
@@ -15,57 +11,18 @@ namespace detail {
 inline constexpr std::string_view model_magic = "\x89RBFSVM\n";
 inline constexpr Index model_version = 1;
 
-/// The first five are in the order of LIBSVM's -t.
-enum class kernel_code { linear, polynomial, rbf, sigmoid, precomputed, taylor, fourier };
+/// A file numbers the kernels as `kernel_kind` does, up to the precomputed one, and then these.
+enum kernel_code { taylor_code = 5, fourier_code = 6 };
 
-/// A closed-form kernel as numbers.
-struct kernel_description {
-  kernel_code code = kernel_code::linear;
-  int degree = 0;
-  double gamma = 0;
-  double coef0 = 0;
-  Index dimension = 0;  ///< Taylor's, as is the centre
-  origin centre = {};
-};
-
-/// The description of one of the library's kernels whose own scalar is `Own`.
-template <class Own, class Scalar>
-std::optional<kernel_description> describe_in(const erased_kernel<Scalar>& kernel) {
-  using description = kernel_description;
-  if (kernel.template target<linear_kernel<Own>>()) return description{};
-  if (kernel.template target<precomputed_kernel>()) return description{kernel_code::precomputed};
-  if (const auto* k = kernel.template target<rbf_kernel<Own>>())
-    return description{kernel_code::rbf, 0, static_cast<double>(k->gamma())};
-  if (const auto* k = kernel.template target<polynomial_kernel<Own>>()) {
-    return description{kernel_code::polynomial, k->options().degree, k->options().gamma, k->options().coef0};
-  }
-  if (const auto* k = kernel.template target<sigmoid_kernel<Own>>())
-    return description{kernel_code::sigmoid, 0, k->options().gamma, k->options().coef0};
-  if (const auto* k = kernel.template target<taylor_kernel<Own>>()) {
-    return description{kernel_code::taylor,
-                       k->degree(),
-                       static_cast<double>(k->exact().gamma()),
-                       0,
-                       k->dimension(),
-                       *k->dot_form().geometry().centre};
-  }
-  return std::nullopt;
-}
-
-template <class Scalar>
-kernel_description describe(const erased_kernel<Scalar>& kernel) {
-  if (auto found = describe_in<float>(kernel)) return *found;
-  if (auto found = describe_in<double>(kernel)) return *found;
-  fail(
-      {"this model is built on a functor that a file cannot hold; save its coefficients and biases, or use "
-       "one of the library's kernels"});
-}
-
-inline void write_kernel(byte_writer& out, const kernel_description& kernel) {
-  out.whole(static_cast<int>(kernel.code));
-  out.whole(kernel.degree);
-  out.number(kernel.gamma);
-  out.number(kernel.coef0);
+inline void write_kernel(byte_writer& out, const kernel_parameters& kernel) {
+  const kernel_description& k = kernel.description;
+  if (k.kind == kernel_kind::custom) fail({"this model is built on a functor that a file cannot hold"});
+  out.whole(k.map == map_kind::taylor    ? taylor_code
+            : k.map == map_kind::fourier ? fourier_code
+                                         : static_cast<int>(k.kind));
+  out.whole(k.degree);
+  out.number(k.gamma);
+  out.number(k.map == map_kind::fourier ? kernel.phase : k.coef0);
   out.whole(kernel.dimension);
   out.array(kernel.centre.columns);
   out.array(kernel.centre.values);
@@ -91,22 +48,18 @@ template <class Scalar>
 void write_function(byte_writer& out, const model_parts<Scalar>& parts) {
   out.whole(parts.expansion() != nullptr ? 0 : 1);
   if (const auto* expansion = parts.expansion()) {
-    write_kernel(out, describe(*expansion->kernel()));
+    write_kernel(out, expansion->kernel()->parameters());
     write_matrix(out, expansion->support());
     write_matrix(out, expansion->coefficients());
     out.number(expansion->allowance());
     return;
   }
   const auto& linear = dynamic_cast<const weighted_features<Scalar>&>(*parts.function);
-  const auto kernel = linear.map()->kernel();
-  if (const auto* fourier = kernel->template target<fourier_kernel<Scalar>>()) {
-    const auto& waves = fourier->parameters();
-    write_kernel(out, {kernel_code::fourier, 0, static_cast<double>(fourier->exact().gamma()), waves.phase,
-                       fourier->dimension(), waves.centre});
-    write_matrix(out, to_samples(waves.frequencies));
-    out.whole(waves.dense ? 1 : 0);
-  } else {
-    write_kernel(out, describe(*kernel));
+  const kernel_parameters& kernel = linear.map()->kernel()->parameters();
+  write_kernel(out, kernel);
+  if (kernel.description.map == map_kind::fourier) {
+    write_matrix(out, std::get<samples<Scalar>>(kernel.frequencies));
+    out.whole(kernel.dense ? 1 : 0);
   }
   write_matrix(out, to_samples(linear.weights()));
 }
@@ -120,7 +73,7 @@ std::string write_model(const model_parts<Scalar>& parts) {
   out.whole(parts.dimension);
   out.whole(parts.may_be_wider ? 1 : 0);
   out.array(parts.classes);
-  out.array(parts.ranks);
+  out.array(parts.precedence);
   out.array(parts.biases);
   out.array(parts.support_indices);
   out.whole(std::ssize(parts.label_names));

@@ -19,7 +19,7 @@ Eigen::MatrixX<Scalar> gram_of(const kernel_pointer<Scalar>& kernel, const sampl
   }
   auto result = large_matrix<Eigen::MatrixX<Scalar>>(a.rows(), outer.rows());
   if (result.size() == 0) return result;
-  const auto table = kernel_table<Scalar>(kernel, kernel->adapt(outer, a.cols()));
+  const auto table = kernel_table<Scalar, Scalar>(kernel, kernel->adapt(outer, a.cols()));
   table.write(b != nullptr ? &a : nullptr, {result.data(), a.rows()});
   const auto geometry = kernel->geometry();
   if (geometry && geometry->radial && b == nullptr) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../matrix/dot_form.hpp"
+#include "../matrix/erased_kernel.hpp"
 
 namespace rbfsvm {
 
@@ -29,6 +29,11 @@ struct linear_kernel {
     RBFSVM_INLINE void finish(V& /*value*/, const V& /*mean_norm*/) const {}
   };
   [[nodiscard]] form dot_form() const { return {}; }
+
+ private:
+  friend struct detail::access;
+
+  static detail::kernel_parameters kernel_record() { return {{kernel_kind::linear}}; }
 };
 
 }  // namespace rbfsvm

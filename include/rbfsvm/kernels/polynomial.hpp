@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../matrix/dot_form.hpp"
+#include "../matrix/erased_kernel.hpp"
 
 namespace rbfsvm {
 
@@ -58,6 +58,12 @@ class polynomial_kernel {
   [[nodiscard]] form dot_form() const { return {options_}; }
 
  private:
+  friend struct detail::access;
+
+  [[nodiscard]] detail::kernel_parameters kernel_record() const {
+    return {{kernel_kind::polynomial, map_kind::none, options_.gamma, options_.degree, options_.coef0}};
+  }
+
   polynomial_options options_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../matrix/erased_kernel.hpp"
 #include "../matrix/listed_matrix.hpp"
 
 namespace rbfsvm {
@@ -12,8 +13,19 @@ namespace rbfsvm {
 struct precomputed_kernel {
   template <class A, class B>
   double operator()(const A& number, const B& values) const {
-    return static_cast<double>(values.coeff(0, static_cast<Index>(number.coeff(0, 0))));
+    return in_double(number, values);
   }
+
+  template <class A, class B>
+  [[nodiscard]] double in_double(const A& number, const B& values) const {
+    const detail::cursor<A> first(number);
+    return detail::value_at(values, first ? static_cast<Index>(first.value()) : 0);
+  }
+
+ private:
+  friend struct detail::access;
+
+  static detail::kernel_parameters kernel_record() { return {{kernel_kind::precomputed}}; }
 };
 
 namespace detail {
@@ -42,7 +54,7 @@ samples<T> gram_row_numbers(const samples<T>& gram) {
 template <class Scalar>
 class stored_matrix final : public listed_matrix {
  public:
-  explicit stored_matrix(samples<Scalar> gram) : gram_(std::move(gram)) {}
+  explicit stored_matrix(samples<Scalar> gram) : gram_(std::move(gram)) { measure_diagonal(gram_.rows()); }
 
   [[nodiscard]] double cost() const override { return 40; }
 

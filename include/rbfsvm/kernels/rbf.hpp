@@ -4,7 +4,7 @@
 
 #include "../base/vector_math.hpp"
 #include "../data/column_summary.hpp"
-#include "../matrix/dot_form.hpp"
+#include "../matrix/erased_kernel.hpp"
 
 namespace rbfsvm {
 
@@ -68,6 +68,12 @@ class rbf_kernel {
   [[nodiscard]] form dot_form() const { return {static_cast<double>(gamma_)}; }
 
  private:
+  friend struct detail::access;
+
+  [[nodiscard]] detail::kernel_parameters kernel_record() const {
+    return {{.kind = kernel_kind::rbf, .gamma = static_cast<double>(gamma_)}};
+  }
+
   rbf_kernel(double gamma, std::string_view source) : gamma_(static_cast<T>(gamma)) {
     if (std::isnormal(gamma_)) return;
     detail::fail(

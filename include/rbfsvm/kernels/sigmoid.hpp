@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "../base/vector_math.hpp"
-#include "../matrix/dot_form.hpp"
+#include "../matrix/erased_kernel.hpp"
 
 namespace rbfsvm {
 
@@ -55,6 +55,12 @@ class sigmoid_kernel {
   [[nodiscard]] form dot_form() const { return {options_}; }
 
  private:
+  friend struct detail::access;
+
+  [[nodiscard]] detail::kernel_parameters kernel_record() const {
+    return {{.kind = kernel_kind::sigmoid, .gamma = options_.gamma, .coef0 = options_.coef0}};
+  }
+
   sigmoid_options options_;
 };
 

@@ -1,17 +1,22 @@
 #pragma once
 
-#include <optional>
-#include <typeinfo>
+// A functor of any type behind one interface, so that everything that uses it is compiled once.
 
+#include <optional>
+
+#include "../base/access.hpp"
+#include "description.hpp"
 #include "dot_form.hpp"
 
 namespace rbfsvm::detail {
 
-/// A functor of any type behind one interface, so that everything that uses it is compiled once.
 template <class Scalar>
 class erased_kernel {
  public:
   virtual ~erased_kernel() = default;
+
+  [[nodiscard]] const kernel_parameters& parameters() const { return parameters_; }
+  [[nodiscard]] kernel_kind kind() const { return parameters_.description.kind; }
 
   /// `x` in the storage that the functor takes, to be compared with samples that have `width` columns.
   [[nodiscard]] virtual samples<Scalar> adapt(const samples<Scalar>& x, Index width) const = 0;
@@ -28,23 +33,25 @@ class erased_kernel {
   /// Whether the two are known to give the same values. That takes the fast path, and an `operator==`.
   [[nodiscard]] virtual bool equals(const erased_kernel& other) const = 0;
 
-  /// The functor, if its type is K.
-  template <class K>
-  [[nodiscard]] const K* target() const {
-    return static_cast<const K*>(functor(typeid(K)));
-  }
+  /// The same for kernels of the same type, and for no others.
+  [[nodiscard]] virtual const void* type() const = 0;
 
- private:
-  [[nodiscard]] virtual const void* functor(const std::type_info& type) const = 0;
+ protected:
+  kernel_parameters parameters_;
 };
 
 template <class Scalar>
 using kernel_pointer = std::shared_ptr<const erased_kernel<Scalar>>;
 
-/// The library's closed-form kernels evaluate rows of any storage in double.
+/// The library's own kernels and maps.
+template <class K>
+concept describes_itself = requires(const K& k) {
+  access::kernel_record(k);
+};
+
+/// Those with a closed form evaluate rows of any storage in double.
 template <class K, class Scalar>
-concept takes_any_row = has_dot_form<K> && requires(const K& k, const row_view<Scalar>& row) {
-  typename K::Scalar;
+concept takes_any_row = describes_itself<K> && requires(const K& k, const row_view<Scalar>& row) {
   k.in_double(row, row);
 };
 
@@ -77,7 +84,11 @@ samples<Scalar> in_storage(const samples<Scalar>& x, bool sparse, Index width) {
 template <class Scalar, class K, bool Sparse>
 class kernel_holder final : public erased_kernel<Scalar> {
  public:
-  explicit kernel_holder(K kernel) : kernel_(std::move(kernel)) {}
+  explicit kernel_holder(K kernel) : kernel_(std::move(kernel)) {
+    if constexpr (describes_itself<K>) this->parameters_ = access::kernel_record(kernel_);
+  }
+
+  [[nodiscard]] const K& functor() const { return kernel_; }
 
   [[nodiscard]] samples<Scalar> adapt(const samples<Scalar>& x, Index width) const override {
     if constexpr (takes_any_row<K, Scalar>) {
@@ -126,27 +137,31 @@ class kernel_holder final : public erased_kernel<Scalar> {
 
   [[nodiscard]] bool equals(const erased_kernel<Scalar>& other) const override {
     if constexpr (has_dot_form<K> && std::equality_comparable<K>) {
-      const K* same_type = other.template target<K>();
-      return same_type != nullptr && *same_type == kernel_;
+      return other.type() == type() && static_cast<const kernel_holder&>(other).kernel_ == kernel_;
     }
     return false;
   }
 
- private:
-  [[nodiscard]] const void* functor(const std::type_info& type) const override {
-    return type == typeid(K) ? &kernel_ : nullptr;
+  [[nodiscard]] const void* type() const override {
+    static char tag = 0;  // not constant, or a linker might merge the tags
+    return &tag;
   }
 
+ private:
   K kernel_;
 };
+
+template <class X, class K>
+using holder_for = kernel_holder<typename X::Scalar, std::decay_t<K>,
+                                 sparse_eigen<X> && !takes_any_row<std::decay_t<K>, typename X::Scalar>>;
 
 /// A copy of `kernel` for samples of the matrix type X.
 template <class X, class K>
 kernel_pointer<typename X::Scalar> erase_kernel(const K& kernel) {
-  using Scalar = typename X::Scalar;
-  using stored = std::decay_t<const K>;
-  constexpr bool sparse = sparse_eigen<X> && !takes_any_row<stored, Scalar>;
-  return std::make_shared<kernel_holder<Scalar, std::remove_const_t<stored>, sparse>>(kernel);
+  static_assert(
+      has_dot_form<K> || !requires { kernel.dot_form(); },
+      "dot_form() must give a form with geometry(), which is a dot_geometry, and sensitivity(norm)");
+  return std::make_shared<holder_for<X, K>>(kernel);
 }
 
 }  // namespace rbfsvm::detail

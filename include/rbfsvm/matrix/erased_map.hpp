@@ -1,5 +1,7 @@
 #pragma once
 
+// A feature map of any type behind one interface.
+
 #include "erased_kernel.hpp"
 
 namespace rbfsvm::detail {
@@ -16,10 +18,9 @@ template <class Scalar>
 struct landmark_form {
   kernel_pointer<Scalar> kernel;
   samples<Scalar> landmarks;
-  strided<const Scalar> whitening;
+  strided<const double> whitening;
 };
 
-/// A feature map of any type behind one interface.
 template <class Scalar>
 class erased_map {
  public:
@@ -58,7 +59,7 @@ class map_holder final : public erased_map<typename X::Scalar> {
 
  public:
   map_holder(const K& map, Index width)
-      : kernel_(erase_kernel<X>(map)), map_(*kernel_->template target<K>()), width_(width) {
+      : kernel_(std::make_shared<holder_for<X, K>>(map)), map_(kernel_->functor()), width_(width) {
     require_range("the feature count", static_cast<Index>(map_.features()), 1,
                   std::numeric_limits<Index>::max());
   }
@@ -67,8 +68,8 @@ class map_holder final : public erased_map<typename X::Scalar> {
   [[nodiscard]] kernel_pointer<Scalar> kernel() const override { return kernel_; }
 
   bool multiply(const samples<Scalar>& x, const double* w, double* out) const override {
-    constexpr bool can = requires { map_.multiply_features(x, w, out); };
-    if constexpr (can) map_.multiply_features(x, w, out);
+    constexpr bool can = requires { access::multiply_features(map_, x, w, out); };
+    if constexpr (can) access::multiply_features(map_, x, w, out);
     return can;
   }
 
@@ -78,13 +79,13 @@ class map_holder final : public erased_map<typename X::Scalar> {
   }
 
   [[nodiscard]] std::optional<landmark_form<Scalar>> landmarks() const override {
-    if constexpr (requires { map_.landmark_form(); }) return map_.landmark_form();
+    if constexpr (requires { access::landmark_form(map_); }) return access::landmark_form(map_);
     return std::nullopt;
   }
 
   [[nodiscard]] samples<Scalar> transform(const samples<Scalar>& x) const override {
-    if constexpr (requires { map_.features_of(x); }) {
-      return map_.features_of(x);
+    if constexpr (requires { access::features_of(map_, x); }) {
+      return access::features_of(map_, x);
     } else if constexpr (sparse_eigen<std::remove_cvref_t<decltype(map_.transform(
                              std::declval<const view_of<X>&>()))>>) {
       constexpr Index block = 1024;
@@ -121,7 +122,7 @@ class map_holder final : public erased_map<typename X::Scalar> {
     }
   }
 
-  kernel_pointer<Scalar> kernel_;
+  std::shared_ptr<const holder_for<X, K>> kernel_;
   const K& map_;
   Index width_;
 };
@@ -145,7 +146,7 @@ typename Map::Scalar product_of_features(const Map& map, const A& a, const B& b)
     std::array<int, 2> starts{};
     const auto row = to_row(sample.template cast<typename Map::Scalar>(), memory);
     check_width(row.sparse, row.size, map.dimension(), "the sample");
-    return map.features_of(as_samples(row, map.dimension(), starts));
+    return access::features_of(map, as_samples(row, map.dimension(), starts));
   };
   return static_cast<typename Map::Scalar>(
       inner_product(features(a).row(0).values, features(b).row(0).values, map.features()));
@@ -159,7 +160,8 @@ Eigen::MatrixX<Scalar> column_major_features(const Map& map, const samples<Scala
   auto z = large_matrix<Eigen::MatrixX<Scalar>>(x.rows(), map.features());
   const Index block = std::clamp<Index>((Index{1} << 22) / map.features(), 1, 192);
   parallel_blocks(x.rows(), block, heavy_work, [&](Index first, Index count) {
-    const samples<Scalar> part = in_storage(map.features_of(x.middle_rows(first, count)), false, z.cols());
+    const samples<Scalar> part =
+        in_storage(access::features_of(map, x.middle_rows(first, count)), false, z.cols());
     transpose<Scalar>({part.row(0).values, z.cols()}, count, z.cols(), {z.data() + first, z.rows()});
   });
   return z;

@@ -1,19 +1,23 @@
 #pragma once
 
+// The generic fallback: one call of the functor for each entry.
+
 #include "erased_kernel.hpp"
 #include "listed_matrix.hpp"
 
 namespace rbfsvm::detail {
 
-/// The generic fallback: one call of the functor for each entry.
 template <class Scalar>
 class functor_matrix final : public listed_matrix {
  public:
+  /// Without `columns`, the square matrix of the rows.
   functor_matrix(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& rows,
-                 const samples<Scalar>& columns)
+                 const samples<Scalar>* columns)
       : kernel_(kernel),
-        rows_(kernel_->adapt(rows, columns.cols())),
-        columns_(kernel_->adapt(columns, rows.cols())) {}
+        rows_(kernel_->adapt(rows, (columns != nullptr ? *columns : rows).cols())),
+        columns_(columns != nullptr ? kernel_->adapt(*columns, rows.cols()) : rows_) {
+    if (columns == nullptr) measure_diagonal(rows.rows());
+  }
 
   /// A call is taken to cost as much as a few hundred vectorised multiply-adds, and more on long rows.
   [[nodiscard]] double cost() const override {

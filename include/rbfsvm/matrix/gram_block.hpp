@@ -9,6 +9,10 @@ namespace rbfsvm::detail {
 /// 4 MiB of floats, which stay in the processor's caches.
 inline constexpr Index max_block_size = 1024;
 
+/// A small problem is one block, of which only the rows that are touched get computed. Very dear entries are
+/// better computed many at a time, on all threads.
+inline bool is_one_block(Index variables, double entry_cost) { return variables <= 400 && entry_cost < 400; }
+
 /// Its rows are finite up to whole vectors, so a vectorised loop needs no tail.
 template <class T>
 class gram_block {

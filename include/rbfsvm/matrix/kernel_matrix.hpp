@@ -9,6 +9,9 @@ namespace rbfsvm::detail {
 /// Rows are tested against this many strips at once before they are tested against each.
 inline constexpr Index strips_in_group = 16;
 
+/// The share of a matrix's `rounding()` by which an entry is usually off.
+inline constexpr double typical_rounding = 1.0 / 16;
+
 /// Some columns of a kernel matrix, ready to be evaluated against any of its rows.
 template <class T>
 class column_set {
@@ -46,10 +49,12 @@ class kernel_matrix {
   [[nodiscard]] virtual std::unique_ptr<column_set<T>> columns(slice<int> chosen) const = 0;
   /// A generous estimate of an entry's absolute error.
   [[nodiscard]] virtual double rounding() const = 0;
+  /// About the largest entry of a square matrix.
+  [[nodiscard]] virtual double magnitude() const = 0;
   /// The cost of one entry, in dense multiply-adds.
   [[nodiscard]] virtual double cost() const = 0;
-  /// Whether most entries can be skipped, if near columns are adjacent.
-  [[nodiscard]] virtual bool is_local() const { return false; }
+  /// Whether most entries among this many samples can be skipped, if near ones are adjacent.
+  [[nodiscard]] virtual bool is_local(Index /*size*/) const { return false; }
   /// Sorts places in `chosen` into such an order.
   virtual void sort_by_position(slice<int> /*chosen*/, int* /*first*/, int* /*last*/) const {}
 };

@@ -1,19 +1,34 @@
 #pragma once
 
+// A kernel matrix that lists its entries one by one, in double. Those are the truth, so only sums of them
+// round.
+
 #include "products.hpp"
 
 namespace rbfsvm::detail {
 
-/// A kernel matrix that lists its entries one by one, in double. Those are the truth, so only sums of them
-/// round.
 class listed_matrix : public kernel_matrix<double> {
  public:
   [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen) const final {
     return std::make_unique<chosen_columns>(*this, chosen);
   }
-  [[nodiscard]] double rounding() const final { return std::numeric_limits<double>::epsilon(); }
+  [[nodiscard]] double rounding() const final { return std::numeric_limits<double>::epsilon() * magnitude_; }
+  [[nodiscard]] double magnitude() const final { return magnitude_; }
+
+ protected:
+  /// For a square matrix.
+  void measure_diagonal(Index rows) {
+    magnitude_ = 0;
+    for (int i = 0; i < rows; ++i) {
+      double entry = 0;
+      list_entries(i, {&i, 1}, &entry);
+      magnitude_ = std::max(magnitude_, std::abs(entry));
+    }
+  }
 
  private:
+  double magnitude_ = 1;
+
   /// out[j] = the entry (row, columns[j])
   virtual void list_entries(int row, slice<int> columns, double* out) const = 0;
 

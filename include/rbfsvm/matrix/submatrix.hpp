@@ -8,10 +8,6 @@
 
 namespace rbfsvm::detail {
 
-/// A small problem is one block, of which only the rows that are touched get computed. Very dear entries are
-/// better computed many at a time, on all threads.
-inline bool is_one_block(Index variables, double entry_cost) { return variables <= 400 && entry_cost < 400; }
-
 /// The square matrix of a problem's variables, or of some of them. Places count within it.
 template <class T>
 class submatrix {

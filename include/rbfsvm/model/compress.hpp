@@ -1,6 +1,5 @@
 #pragma once
 
-#include "../kernels/precomputed.hpp"
 #include "model.hpp"
 #include "weights.hpp"
 
@@ -16,7 +15,7 @@ model<T, Label> compress(const model<T, Label>& original, const Map& map, int th
 
   const samples<T>& support = original.support_vectors();
   auto parts = original.parts();
-  if (parts.expansion()->kernel()->template target<precomputed_kernel>() != nullptr) {
+  if (parts.expansion()->kernel()->kind() == kernel_kind::precomputed) {
     detail::fail({"a model on a precomputed kernel has no samples to compress"});
   }
   if constexpr (requires { map.dimension(); }) {

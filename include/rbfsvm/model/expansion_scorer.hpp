@@ -1,7 +1,6 @@
 #pragma once
 
-#include "../matrix/dot_matrix.hpp"
-#include "../matrix/functor_matrix.hpp"
+#include "../matrix/precision.hpp"
 #include "coefficient_blocks.hpp"
 
 // The ways to compute the scores of a kernel expansion.
@@ -32,12 +31,11 @@ class expansion_scorer {
 template <class T, class Scalar>
 class tile_scorer final : public expansion_scorer<Scalar> {
  public:
-  tile_scorer(const expansion_terms<Scalar>& terms, double accuracy)
-      : reference_(std::make_shared<reference_points<T, Scalar>>(terms.kernel, terms.support, accuracy)),
+  tile_scorer(const expansion_terms<Scalar>& terms, reference_pointer<T, Scalar> support)
+      : reference_(std::move(support)),
         coefficients_(terms.coefficients, strip()),
         packed_(reference_->layout(), reference_->points(), coefficients_.order()) {}
 
-  [[nodiscard]] double rounding() const { return reference_->rounding(0); }
   [[nodiscard]] Index strip() const override { return strip_of(reference_->layout()); }
 
   void add(const samples<Scalar>& x, strided<double> sums) const override {
@@ -56,17 +54,19 @@ class tile_scorer final : public expansion_scorer<Scalar> {
     for (Index first = 0; first < packed_.size(); first += width) {
       const Index count = std::min(width, packed_.size() - first);
       packed_.multiply(row, first, count, {values, width});
-      reference.finish({{values, width}, {row.half_norm, 1}, {packed_.half_norms() + first, count}},
-                       [&](Index, Index j) { return exact(coefficients_.order()[first + j], sample); });
+      reference.finish(
+          {{values, width}, {row.half_norm, 1}, {packed_.half_norms() + first, count}},
+          [&](Index, Index j) { return functor_value(coefficients_.order()[first + j], sample); });
       coefficients_.add({values, count}, first, sums);
     }
   }
 
  private:
-  [[nodiscard]] double exact(int i, const row_view<Scalar>& sample) const {
+  [[nodiscard]] double functor_value(int i, const row_view<Scalar>& sample) const {
     const Index cols = reference_->source().cols();
     std::array<int, 2> starts{};
-    return reference_->exact(i, reference_->kernel().adapt(as_samples(sample, cols, starts), cols), 0);
+    return reference_->functor_value(i, reference_->kernel().adapt(as_samples(sample, cols, starts), cols),
+                                     0);
   }
 
   reference_pointer<T, Scalar> reference_;
@@ -85,7 +85,7 @@ class functor_scorer final : public expansion_scorer<Scalar> {
   [[nodiscard]] Index strip() const override { return panel_width; }
 
   void add(const samples<Scalar>& x, strided<double> sums) const override {
-    coefficients_.add(*functor_matrix<Scalar>(terms_.kernel, terms_.support, x).columns(indices(x.rows())),
+    coefficients_.add(*functor_matrix<Scalar>(terms_.kernel, terms_.support, &x).columns(indices(x.rows())),
                       sums);
   }
 

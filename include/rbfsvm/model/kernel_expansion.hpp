@@ -52,36 +52,51 @@ class kernel_expansion final : public decision_function<Scalar> {
 
   [[nodiscard]] Index outputs() const { return coefficients().cols(); }
 
-  [[nodiscard]] scorer_pointer fastest_scorer() const {
-    const auto geometry = kernel()->geometry();
-    if (!geometry) return scorer_pointer(new functor_scorer<Scalar>(terms_));
-    if constexpr (std::same_as<Scalar, float>) {
-      if (geometry->radial && support().rows() > 0 && allowance_ > 0) {
-        auto coarse = std::make_unique<tile_scorer<float, Scalar>>(terms_, HUGE_VAL);
-        if (is_enough(*coarse)) return coarse;
-      }
-    }
-    return scorer_pointer(new tile_scorer<double, Scalar>(terms_, promised_accuracy<double>));
+  [[nodiscard]] scorer_pointer scorer_in_double() const {
+    if (auto points = reference_within<double>(kernel(), support(), value_allowance<double>, true))
+      return std::make_unique<tile_scorer<double, Scalar>>(terms_, std::move(points));
+    return std::make_unique<functor_scorer<Scalar>>(terms_);
   }
 
-  /// If the bound on float's error is not small enough, float is tried on some support vectors, which is
-  /// where kernel values and their errors are largest.
-  [[nodiscard]] bool is_enough(const tile_scorer<float, Scalar>& coarse) const {
-    list<double> weights(outputs());
+  /// Only a radial kernel's rounding is known before the samples are.
+  [[nodiscard]] scorer_pointer fastest_scorer() const {
+    if constexpr (std::same_as<Scalar, float>) {
+      constexpr double worth_a_trial = 1e-3;  // the rounding of an entry
+      const bool radial = kernel()->geometry().value_or(dot_geometry()).radial;
+      if (const auto points = radial && allowance_ > 0
+                                  ? reference_within<float>(kernel(), support(), worth_a_trial, false)
+                                  : nullptr) {
+        auto in_float = std::make_unique<tile_scorer<float, Scalar>>(terms_, points);
+        if (precise_enough(points->rounding(0) * largest_sum(), allowance_,
+                           [&] { return error_of(*in_float); }))
+          return in_float;
+      }
+    }
+    return scorer_in_double();
+  }
+
+  /// Of the sizes of one output's coefficients.
+  [[nodiscard]] double largest_sum() const {
+    list<double> sums(outputs());
     for (Index i = 0; i < support().rows(); ++i) {
       const auto own = coefficients().row(i);
-      for (Index k = 0; k < own.size; ++k) weights[own.columns[k]] += std::abs(own.values[k]);
+      for (Index k = 0; k < own.size; ++k) sums[own.columns[k]] += std::abs(own.values[k]);
     }
-    if (coarse.rounding() * largest_magnitude(weights) <= allowance_) return true;
-    if (!(coarse.rounding() < 1e-3)) return false;
+    return largest_magnitude(sums);
+  }
+
+  /// On some support vectors, which is where kernel values and their errors are largest.
+  [[nodiscard]] double error_of(const expansion_scorer<Scalar>& scorer) const {
     const samples<Scalar> x = support().select(spread_over(support().rows(), panel_width));
     list<double> difference(outputs() * panel_width);
-    coarse.add(x, {difference.data(), panel_width});
-    for (double& score : difference) score = -score;
-    tile_scorer<double, Scalar>(terms_, HUGE_VAL).add(x, {difference.data(), panel_width});
+    scorer.add(x, {difference.data(), panel_width});
+    scale_by(difference.data(), -1, difference.size());
+    tile_scorer<double, Scalar>(
+        terms_, std::make_shared<reference_points<double, Scalar>>(kernel(), support(), HUGE_VAL))
+        .add(x, {difference.data(), panel_width});
     for (Index k = 0; k < difference.size(); ++k)
       difference[k] = k % panel_width < x.rows() ? difference[k] : 0;
-    return 4 * largest_magnitude(difference) <= allowance_;
+    return largest_magnitude(difference);
   }
 
   expansion_terms<Scalar> terms_;

@@ -36,8 +36,8 @@ struct model_parts {
   list<int> support_indices = {};
   list<double> classes = {};  ///< ascending
   /// A tied vote goes to the class with the lowest rank, and a score of exactly 0 to the higher rank of its
-  /// pair. Training ranks the classes in order; a LIBSVM file has its own order.
-  list<int> ranks = {};
+  /// pair. Training precedence the classes in order; a LIBSVM file has its own order.
+  list<int> precedence = {};
   std::vector<std::string> label_names = {};
   std::optional<scaler> scaling = {};
   calibration probabilities = {};
@@ -67,7 +67,7 @@ struct model_parts {
     const Index block = scaling ? 16384 : x.rows();
     for (Index start = 0; start < x.rows(); start += block) {
       const samples<Scalar> part = x.middle_rows(start, std::min(block, x.rows() - start));
-      function->score(scaling ? scaling->apply(part) : part,
+      function->score(scaling ? access::scale_rows(*scaling, part) : part,
                       [&](Index first, Index count, strided<double> scores) {
                         for (Index k = 0; k < outputs(); ++k) {
                           add_bias(scores[k], count, biases[k]);
@@ -79,7 +79,7 @@ struct model_parts {
 
   void score(const row_view<Scalar>& sample, scratch& memory, double* out) const {
     std::copy(biases.begin(), biases.end(), out);
-    function->score(scaling ? scaling->apply(sample, memory) : sample, memory, out);
+    function->score(scaling ? access::scale_rows(*scaling, sample, memory) : sample, memory, out);
     add_bias(out, outputs(), 0);
   }
 
@@ -98,7 +98,7 @@ struct model_parts {
         int wins = 0;
         for (Index j = i + 1; j < count; ++j, scores += stride) {
           const int larger =
-              *scores == 0 ? static_cast<int>(ranks[j] > ranks[i]) : static_cast<int>(*scores > 0);
+              *scores == 0 ? static_cast<int>(precedence[j] > precedence[i]) : static_cast<int>(*scores > 0);
           votes[j] += larger;
           wins += 1 - larger;
         }
@@ -109,7 +109,8 @@ struct model_parts {
     }
     Index best = 0;
     for (Index i = 1; i < count; ++i) {
-      if (support[i] > support[best] || (support[i] == support[best] && ranks[i] < ranks[best])) best = i;
+      if (support[i] > support[best] || (support[i] == support[best] && precedence[i] < precedence[best]))
+        best = i;
     }
     return classes[best];
   }

@@ -2,13 +2,14 @@
 
 #include <mpi.h>
 
-#include "../solver/problem.hpp"
+#include "../errors.hpp"
+#include "../solver/cluster.hpp"
 
 namespace rbfsvm::detail {
 
 /// The ranks of a communicator. Every exchange starts with a roll call, which a rank that has thrown answers
 /// too. So all ranks learn of the error at once, and none waits for another.
-class mpi_ranks final : public collective {
+class mpi_ranks final : public cluster {
  public:
   explicit mpi_ranks(MPI_Comm communicator) : communicator_(communicator) {
     int started = 0;

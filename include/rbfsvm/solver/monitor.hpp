@@ -1,5 +1,7 @@
 #pragma once
 
+// Tells the caller how training goes, and the solvers when to stop.
+
 #include <atomic>
 #include <chrono>
 #include <functional>
@@ -22,7 +24,7 @@ enum class training_status { converged, cancelled, timed_out };
 
 namespace detail {
 
-/// Tells the caller how training goes, and the solvers when to stop. Several threads may share one.
+/// Several threads may share one.
 class monitor {
  public:
   monitor(std::function<void(const training_progress&)> progress, std::stop_token stop, double limit_seconds)
@@ -34,7 +36,8 @@ class monitor {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
   [[nodiscard]] training_status status() const { return status_; }
-  /// Makes the other problems stop too, because one has thrown or another machine has stopped.
+  [[nodiscard]] bool stopped() const { return status_ != training_status::converged; }
+  /// Makes the other problems stop too, because one has thrown or another rank has stopped.
   void abandon(training_status why = training_status::cancelled) { status_ = why; }
 
   /// Whether a solver that is still at `gap` should go on.
@@ -43,7 +46,7 @@ class monitor {
       const std::lock_guard lock(guard_);
       state_.gap = gap;
       widest_ = std::max(widest_, gap);
-      report(std::log(widest_ / gap) / std::log(std::max(widest_ / tolerance, 2.0)), 0.05);
+      report(std::log(widest_ / gap) / std::log(std::max(widest_ / tolerance, 2.0)), report_seconds);
     }
     if (stop_.stop_requested()) status_ = training_status::cancelled;
     if (limit_seconds_ < HUGE_VAL && seconds() >= limit_seconds_) status_ = training_status::timed_out;
@@ -54,10 +57,12 @@ class monitor {
     if (!progress_) return;
     const std::lock_guard lock(guard_);
     state_.gap = gap;
-    report(0, ++state_.solved == state_.problems ? 0 : 0.05);
+    report(0, ++state_.solved == state_.problems ? 0 : report_seconds);
   }
 
  private:
+  static constexpr double report_seconds = 0.05;
+
   void report(double share_of_problem, double pause_seconds) {
     const double now = seconds();
     if (reported_ && now < state_.seconds + pause_seconds) return;
@@ -77,13 +82,6 @@ class monitor {
   training_progress state_;
   double widest_ = 0;
   bool reported_ = false;
-};
-
-/// What a solver may use.
-struct resources {
-  monitor& watch;
-
-  double memory_bytes;
 };
 
 }  // namespace detail

@@ -8,8 +8,7 @@ namespace rbfsvm {
 namespace detail {
 
 /// The distinct labels on all machines, ascending.
-inline list<double> distinct_labels(const list<double>& labels, slice<int> rows,
-                                    const collective& everyone = {}) {
+inline list<double> distinct_labels(const list<double>& labels, slice<int> rows, const cluster& ranks = {}) {
   list<double> classes;
   const auto add = [&](double label) {
     if (classes.size() > max_classes || std::binary_search(classes.begin(), classes.end(), label)) return;
@@ -18,7 +17,7 @@ inline list<double> distinct_labels(const list<double>& labels, slice<int> rows,
       std::swap(classes[k - 1], classes[k]);
   };
   for (const int i : rows) add(labels[i]);
-  for (const double label : everyone.joined(classes)) add(label);
+  for (const double label : ranks.joined(classes)) add(label);
   if (classes.size() > max_classes)
     fail({"y has more than ", max_classes, " classes; if it holds measurements, use train_svr"});
   return classes;
@@ -45,12 +44,12 @@ struct class_table {
   list<double> counts;  ///< of the rows, on all machines
 
   template <class Options>
-  class_table(const list<double>& labels, const Options& options, const collective& everyone)
+  class_table(const list<double>& labels, const Options& options, const cluster& ranks)
       : class_table(labels, row_weights(options.sample_weights, labels.size()), options.class_weights,
-                    options.balanced, everyone) {}
+                    options.balanced, ranks) {}
 
   class_table(const list<double>& labels, list<double> row_weights,
-              const std::map<double, double>& class_weights, bool balanced, const collective& everyone)
+              const std::map<double, double>& class_weights, bool balanced, const cluster& ranks)
       : weights(std::move(row_weights)) {
     check_class_labels(labels);
     for (const auto& [label, weight] : class_weights) {
@@ -58,13 +57,12 @@ struct class_table {
         fail({"class_weights has ", weight, " for the label ", label,
               "; a weight must be finite and not negative"});
       const auto rows = static_cast<double>(std::count(labels.begin(), labels.end(), label));
-      if (everyone.total(rows) == 0)
-        fail({"class_weights names the label ", label, ", which y does not have"});
+      if (ranks.total(rows) == 0) fail({"class_weights names the label ", label, ", which y does not have"});
       for (Index i = 0; i < labels.size() && weight == 0; ++i)
         weights[i] = labels[i] == label ? 0 : weights[i];
     }
-    const auto [rows, total] = weighted_rows(weights, everyone);
-    classes = distinct_labels(labels, rows, everyone);
+    const auto [rows, total] = weighted_rows(weights, ranks);
+    classes = distinct_labels(labels, rows, ranks);
     if (classes.size() < 2)
       fail({"y has only one class, ", classes[0], "; a classifier needs two, and train_one_class takes one"});
     members.resize(classes.size());
@@ -75,8 +73,8 @@ struct class_table {
       totals[k] += weights[i];
     }
     for (const list<int>& of_class : members) counts.push_back(static_cast<double>(of_class.size()));
-    everyone.sum(totals.data(), totals.size());
-    everyone.sum(counts.data(), counts.size());
+    ranks.sum(totals.data(), totals.size());
+    ranks.sum(counts.data(), counts.size());
     for (Index k = 0; k < classes.size(); ++k) {
       double factor = balanced ? total / (static_cast<double>(classes.size()) * totals[k]) : 1;
       if (class_weights.contains(classes[k])) factor *= class_weights.at(classes[k]);
@@ -99,8 +97,7 @@ formulation one_against_one(svm_type type, class_table table, const Pose& pose) 
 }
 
 /// C-SVC: b is in [0, C] or [-C, 0] by class, is pulled toward that sign, and sums to 0.
-inline formulation formulate(const svc_options& options, const list<double>& labels,
-                             const collective& everyone) {
+inline formulation formulate(const svc_options& options, const list<double>& labels, const cluster& ranks) {
   const double c = require_positive("c", options.c);
   const auto pose = [c, tolerance = options.tolerance](const class_table& table, Index negative,
                                                        Index positive) {
@@ -109,7 +106,7 @@ inline formulation formulate(const svc_options& options, const list<double>& lab
     add_variables(task, table.members[negative], table.weights, -c, -1);
     return task;
   };
-  formulation form = one_against_one(svm_type::svc, {labels, options, everyone}, pose);
+  formulation form = one_against_one(svm_type::svc, {labels, options, ranks}, pose);
   form.c = c;
   form.solve = solve_plainly;
   return form;
@@ -137,11 +134,11 @@ inline output solve_for_margin(problem& task, solver_ref solve) {
     solution& found = result.solved;
     iterations = found.iterations += iterations;
     evaluations = found.evaluations += evaluations;
-    const double margin = (found.level[1] - found.level[0]) / 2;
+    const double margin = (found.multiplier[1] - found.multiplier[0]) / 2;
     const bool stopped = found.gap > task.tolerance;
     if (stopped || (margin > 0 && found.gap <= tolerance * margin)) {
       result.margin = margin > 0 ? margin : 1;
-      result.bias = (found.level[0] + found.level[1]) / 2 / result.margin;
+      result.bias = (found.multiplier[0] + found.multiplier[1]) / 2 / result.margin;
       return result;
     }
     if (margin + found.gap < 1e-8) fail_for_margin();
@@ -153,9 +150,9 @@ inline output solve_for_margin(problem& task, solver_ref solve) {
 
 /// nu-SVC: b is in [0, 1] or [-1, 0] by class, and each class's sum is nu / 2 of the pair's weight.
 inline formulation formulate(const nu_svc_options& options, const list<double>& labels,
-                             const collective& everyone) {
+                             const cluster& ranks) {
   const double nu = require_nu(options.nu);
-  class_table checked(labels, options, everyone);
+  class_table checked(labels, options, ranks);
   const auto [least, most] = std::minmax_element(checked.totals.begin(), checked.totals.end());
   if (const double limit = 2 * *least / (*least + *most); nu > limit * (1 + 1e-12)) {
     fail({"nu is ", nu, ", but can be at most ", limit, " here, because class ",

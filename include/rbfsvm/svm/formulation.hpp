@@ -2,7 +2,7 @@
 
 #include "../base/threads.hpp"
 #include "../model/model_parts.hpp"
-#include "../solver/problem.hpp"
+#include "../solver/kkt.hpp"
 #include "options.hpp"
 
 // What an SVM type tells the solvers, and what it makes of their answer.
@@ -31,10 +31,10 @@ struct formulation {
   std::function<output(problem&, solver_ref)> solve = {};
 };
 
-/// For a problem with one group, the level of the pulls is the bias.
+/// For a problem with one group, the level of the gradients is the bias.
 inline output solve_plainly(const problem& task, solver_ref solve) {
   output result{solve(task)};
-  result.bias = result.solved.level[0];
+  result.bias = result.solved.multiplier[0];
   return result;
 }
 
@@ -42,14 +42,14 @@ inline output solve_plainly(const problem& task, solver_ref solve) {
 /// `scale` times the row's weight. A problem's positive variables come first, and those of one sign by
 /// ascending row.
 inline void add_variables(problem& task, slice<int> rows, const list<double>& weights, double scale,
-                          double pull) {
+                          double gradient) {
   variables& v = task.start;
   Index next = v.size();
   task.rows.append({rows.begin(), rows.end()});
-  for (list<double>* part : {&v.lower, &v.upper, &v.value, &v.pull}) part->resize(task.rows.size());
+  for (list<double>* part : {&v.lower, &v.upper, &v.value, &v.gradient}) part->resize(task.rows.size());
   for (const int row : rows) {
     (scale > 0 ? v.upper : v.lower)[next] = scale * weights[row];
-    v.pull[next++] = pull;
+    v.gradient[next++] = gradient;
   }
   v.split = v.size();
 }
@@ -92,9 +92,9 @@ inline list<double> row_weights(const Eigen::VectorXd& given, Index rows) {
 }
 
 /// The rows that count, and their total weight on all machines.
-inline std::pair<list<int>, double> weighted_rows(const list<double>& weights, const collective& everyone) {
+inline std::pair<list<int>, double> weighted_rows(const list<double>& weights, const cluster& ranks) {
   list<int> rows = where(weights.size(), [&](int i) { return weights[i] != 0; });
-  const double total = everyone.total(std::accumulate(weights.begin(), weights.end(), 0.0));
+  const double total = ranks.total(std::accumulate(weights.begin(), weights.end(), 0.0));
   if (total == 0) fail({"x has no rows with a positive weight, so there is nothing to train on"});
   return {std::move(rows), require_finite("the sum of sample_weights", total)};
 }

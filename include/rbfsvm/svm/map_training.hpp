@@ -23,10 +23,10 @@ struct feature_size : feature_shape {
       row_bytes = static_cast<double>(z.bytes()) / static_cast<double>(z.rows());
       for (Index i = 0; i < z.rows(); ++i) length = std::max(length, std::sqrt(dot(z.row(i), z.row(i))));
     }
-    fill = run.everyone().most(fill);
-    length = run.everyone().most(length);
+    fill = run.ranks().most(fill);
+    length = run.ranks().most(length);
     row_bytes = std::max(row_bytes, 8.0);
-    factorise = suits_factorisation(features, fill, -run.everyone().most(-run.memory_bytes()));
+    factorise = suits_factorisation(features, fill, -run.ranks().most(-run.memory_bytes()));
   }
 
   /// For the equations of one problem.
@@ -64,14 +64,14 @@ dense_matrix<double> newton_weights(training_run& run, const map_pointer<Scalar>
   if (in_memory != nullptr && spare >= size.solver_bytes() &&
       size.fill * static_cast<double>(x.rows()) < 1.5e9) {
     z = std::make_unique<stored_features<Scalar>>(map->transform(in_memory->all()));
-    if (run.everyone().alone()) at_once = static_cast<Index>(std::min(spare / size.solver_bytes(), 4096.0));
+    if (run.ranks().alone()) at_once = static_cast<Index>(std::min(spare / size.solver_bytes(), 4096.0));
   } else {
     z = std::make_unique<recomputed_features<Scalar>>(
         map, x, size.row_bytes, std::max(run.memory_bytes() - size.solver_bytes(), 0.0));
   }
   run.solve(
-      [&](const problem& task, const resources& means) {
-        return newton_solver<Scalar>(task, *z, size, means, run.everyone()).solve();
+      [&](const problem& task, double, monitor& progress) {
+        return newton_solver<Scalar>(task, *z, size, progress, run.ranks()).solve();
       },
       0, at_once);
   dense_matrix<double> weights(size.features, run.outputs().size());
@@ -92,11 +92,10 @@ samples<Scalar> solve_exactly_on_features(training_run& run, const map_pointer<S
     return z;
   }
   const double each = size.exact_solver_bytes(run.largest_problem());
-  const auto solver = [&](const problem& task, resources means) {
-    means.memory_bytes -= each;
+  const auto solver = [&](const problem& task, double bytes, monitor& progress) {
     const samples<Scalar> z = map->transform(x.select(task.rows));
     return solve_exactly({task.start, indices(z.rows()), task.tolerance},
-                         both_precisions(linear, z, z.rows()), means);
+                         training_matrix::of(linear, z, z.rows()), bytes - each, progress);
   };
   run.solve(solver, run.memory_bytes(), static_cast<Index>(std::min(run.memory_bytes() / each, 4096.0)));
   return {};

@@ -7,10 +7,10 @@ namespace detail {
 
 /// b is in [0, 1] and sums to nu of the total weight. Only the number of the labels matters.
 inline formulation formulate(const one_class_options& options, const list<double>& labels,
-                             const collective& everyone) {
+                             const cluster& ranks) {
   const double nu = require_nu(options.nu);
   const list<double> weights = row_weights(options.sample_weights, labels.size());
-  const auto [rows, total] = weighted_rows(weights, everyone);
+  const auto [rows, total] = weighted_rows(weights, ranks);
   // Scores are at most the sum of b, so the tolerance shrinks with a small one.
   const double scale = std::min(1.0, nu * total);
   problem task{.tolerance = options.tolerance * scale};
@@ -18,7 +18,7 @@ inline formulation formulate(const one_class_options& options, const list<double
   start_at_share(task, 0, nu);
   return {.type = svm_type::one_class,
           .classes = {-1, 1},
-          .sizes = {static_cast<Index>(everyone.total(static_cast<double>(rows.size())))},
+          .sizes = {static_cast<Index>(ranks.total(static_cast<double>(rows.size())))},
           .score_scale = scale,
           .pose = [task = std::move(task)](Index) { return task; },
           .solve = solve_plainly};

@@ -10,40 +10,39 @@ namespace detail {
 /// The problem with a tube of half-width `epsilon`, the positive variables first.
 template <class Options>
 formulation tube_regression(svm_type type, const Options& options, double epsilon,
-                            const list<double>& targets, const collective& everyone) {
+                            const list<double>& targets, const cluster& ranks) {
   formulation form{.type = type, .c = require_positive("c", options.c)};
   const list<double> weights = row_weights(options.sample_weights, targets.size());
-  const auto [rows, total] = weighted_rows(weights, everyone);
-  const double mean = everyone.total(inner_product(weights.data(), targets.data(), targets.size())) / total;
+  const auto [rows, total] = weighted_rows(weights, ranks);
+  const double mean = ranks.total(inner_product(weights.data(), targets.data(), targets.size())) / total;
   double squares = 0;
   for (const int i : rows) squares += weights[i] * (targets[i] - mean) * (targets[i] - mean);
-  const double spread = std::sqrt(everyone.total(squares) / total);
+  const double spread = std::sqrt(ranks.total(squares) / total);
   form.score_scale = require_finite("the spread of y", spread) > 1e-9 * std::abs(mean) ? spread : 1;
   // The tolerance is in the targets' units, so it shrinks with targets that are small.
   problem task{.tolerance = options.tolerance * std::min(1.0, form.score_scale)};
   add_variables(task, rows, weights, form.c, -epsilon);
   add_variables(task, rows, weights, -form.c, epsilon);
-  for (Index i = 0; i < task.rows.size(); ++i) task.start.pull[i] += targets[task.rows[i]];
-  form.sizes = {static_cast<Index>(everyone.total(static_cast<double>(task.rows.size())))};
+  for (Index i = 0; i < task.rows.size(); ++i) task.start.gradient[i] += targets[task.rows[i]];
+  form.sizes = {static_cast<Index>(ranks.total(static_cast<double>(task.rows.size())))};
   form.pose = [task = std::move(task)](Index) { return task; };
   return form;
 }
 
 /// epsilon-SVR: the coefficients sum to 0.
-inline formulation formulate(const svr_options& options, const list<double>& targets,
-                             const collective& everyone) {
+inline formulation formulate(const svr_options& options, const list<double>& targets, const cluster& ranks) {
   if (require_finite("epsilon", options.epsilon) < 0)
     fail({"epsilon must not be negative, but is ", options.epsilon});
-  formulation form = tube_regression(svm_type::svr, options, options.epsilon, targets, everyone);
+  formulation form = tube_regression(svm_type::svr, options, options.epsilon, targets, ranks);
   form.solve = solve_plainly;
   return form;
 }
 
 /// nu-SVR: each sign's variables sum to nu / 2 of their bounds, and the tube lies between the two levels.
 inline formulation formulate(const nu_svr_options& options, const list<double>& targets,
-                             const collective& everyone) {
+                             const cluster& ranks) {
   const double nu = require_nu(options.nu);
-  formulation form = tube_regression(svm_type::nu_svr, options, 0, targets, everyone);
+  formulation form = tube_regression(svm_type::nu_svr, options, 0, targets, ranks);
   form.pose = [nu, plain = std::move(form.pose)](Index k) {
     problem task = plain(k);
     task.start.split /= 2;
@@ -53,7 +52,7 @@ inline formulation formulate(const nu_svr_options& options, const list<double>& 
   };
   form.solve = [](problem& task, solver_ref solve) {
     output result{solve(task)};
-    result.bias = (result.solved.level[0] + result.solved.level[1]) / 2;
+    result.bias = (result.solved.multiplier[0] + result.solved.multiplier[1]) / 2;
     return result;
   };
   return form;

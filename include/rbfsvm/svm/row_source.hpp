@@ -73,7 +73,7 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
     detail::check_width(detail::sparse_eigen<Matrix>, cols_, scaling.dimension(), "the source");
     row_source result = *this;
     result.cols_ = scaling.dimension();
-    result.first_ = scaling.apply(first_);
+    result.first_ = detail::access::scale_rows(scaling, first_);
     result.scalers_.push_back(scaling);
     return result;
   }
@@ -114,7 +114,7 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
   }
 
   [[nodiscard]] samples<T> with_scalers(samples<T> x) const {
-    for (const scaler& scaling : scalers_) x = scaling.apply(x);
+    for (const scaler& scaling : scalers_) x = detail::access::scale_rows(scaling, x);
     return x;
   }
 

@@ -21,7 +21,7 @@ fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const l
   const samples<Scalar> data = checked_samples(x);
   if (data.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
   check_dimension(kernel, data);
-  const collective alone;
+  const cluster alone;
   training_run run(formulate(options, labels, alone), common_part(options), data.rows(), alone);
   auto fit = [&] {
     if constexpr (feature_map<K, X>) {
@@ -32,7 +32,7 @@ fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const l
         fail({"route asks for features, but the kernel is not a feature map"});
       if constexpr (std::same_as<K, precomputed_kernel>) {
         const samples<Scalar> numbers = gram_row_numbers(data);
-        solve_on_matrix(run, {nullptr, std::make_unique<stored_matrix<Scalar>>(data)}, 0);
+        solve_on_matrix(run, {std::make_unique<stored_matrix<Scalar>>(data)}, 0);
         return finish_with_support(run, erase_kernel<X>(kernel), numbers, data.cols(), training_route::exact);
       } else {
         const auto erased = erase_kernel<X>(kernel);
@@ -50,15 +50,14 @@ template <class Label, class Matrix, class Map, class Options>
 fit_result<typename Matrix::Scalar, Label> train_streamed(const Map& map,
                                                           const sample_stream<typename Matrix::Scalar>& x,
                                                           const list<double>& labels, const Options& options,
-                                                          const collective& everyone = {}) {
+                                                          const cluster& ranks = {}) {
   const thread_limit limit(options.threads);
   if (options.route == training_route::exact)
     fail({"the exact route needs all rows in one machine's memory; leave route automatic"});
-  const Index dimension =
-      dimension_for(map, static_cast<Index>(everyone.most(static_cast<double>(x.cols()))));
+  const Index dimension = dimension_for(map, static_cast<Index>(ranks.most(static_cast<double>(x.cols()))));
   if (x.rows() > 0) check_width(sparse_eigen<Matrix> || x.first_rows().is_sparse(), x.cols(), dimension);
   if (x.rows() > 0) check_dimension(map, x.first_rows());
-  training_run run(formulate(options, labels, everyone), common_part(options), x.rows(), everyone);
+  training_run run(formulate(options, labels, ranks), common_part(options), x.rows(), ranks);
   auto fit = train_on_stream(run, erase_map<Matrix>(map, dimension), x, dimension);
   return {model<typename Matrix::Scalar, Label>(fit.model), std::move(fit.report)};
 }

@@ -13,11 +13,11 @@ namespace rbfsvm::detail {
 /// One call of a training function.
 class training_run {
  public:
-  training_run(formulation form, common_options options, Index rows, const collective& everyone)
+  training_run(formulation form, common_options options, Index rows, const cluster& ranks)
       : form_(std::move(form)),
         options_(std::move(options)),
         rows_(rows),
-        everyone_(everyone),
+        ranks_(ranks),
         watch_(options_.progress, options_.stop, options_.time_limit_seconds) {
     require_positive("tolerance", options_.tolerance);
     require_positive("memory_mib", options_.memory_mib);
@@ -29,7 +29,7 @@ class training_run {
 
   [[nodiscard]] const formulation& form() const { return form_; }
   [[nodiscard]] const common_options& options() const { return options_; }
-  [[nodiscard]] const collective& everyone() const { return everyone_; }
+  [[nodiscard]] const cluster& ranks() const { return ranks_; }
 
   [[nodiscard]] double memory_bytes() const { return options_.memory_mib * 1024 * 1024; }
   [[nodiscard]] const list<output>& outputs() const { return outputs_; }
@@ -37,7 +37,7 @@ class training_run {
     return *std::max_element(form_.sizes.begin(), form_.sizes.end());
   }
   /// Float may move a score by this much.
-  [[nodiscard]] double allowance() const { return 0.01 * form_.score_scale; }
+  [[nodiscard]] double allowance() const { return score_allowance * form_.score_scale; }
 
   /// In a chain of warm starts, a fit keeps its products for the next, and uses those of the last if its
   /// kernel matrix is the same.
@@ -54,21 +54,22 @@ class training_run {
   }
 
   /// Solves every problem, up to `most_at_once` side by side, with `memory_bytes` between them.
-  void solve(function_ref<solution(const problem&, const resources&)> solver, double memory_bytes,
+  void solve(function_ref<solution(const problem&, double, monitor&)> solver, double memory_bytes,
              Index most_at_once) {
     const Index count = form_.sizes.size();
     const Index at_once = std::min({count, Index{thread_count()}, most_at_once});
 
-    const resources means{watch_, memory_bytes / static_cast<double>(at_once)};
     outputs_.resize(count);
     run_tasks(grain::problem, count, at_once, [&](Index k) {
       problem task = form_.pose(k);
       if (const auto& earlier = options_.warm_start; earlier && !earlier->outputs.empty()) {
-        const double factor = start_near(task, earlier->outputs[k], form_.c / earlier->c, everyone_);
+        const double factor = start_near(task, earlier->outputs[k], form_.c / earlier->c, ranks_);
         if (same_matrix_) hand_on_product(task, earlier->outputs[k], factor);
       }
       try {
-        outputs_[k] = form_.solve(task, [&](const problem& posed) { return solver(posed, means); });
+        outputs_[k] = form_.solve(task, [&](const problem& posed) {
+          return solver(posed, 0.875 * memory_bytes / static_cast<double>(at_once), watch_);
+        });
       } catch (...) {
         watch_.abandon();
         throw;
@@ -122,12 +123,12 @@ class training_run {
                               .dimension = dimension,
                               .support_indices = std::move(support_indices),
                               .classes = form_.classes,
-                              .ranks = indices(form_.classes.size())};
+                              .precedence = indices(form_.classes.size())};
     training_report report{.status = watch_.status(), .route = route};
     for (output& out : outputs_) {
       parts.biases.push_back(out.bias);
       report.gap = std::max(report.gap, out.solved.gap / out.margin);
-      report.objective += out.solved.objective() / (out.margin * out.margin);
+      report.objective += (out.solved.quadratic / 2 - out.solved.linear) / (out.margin * out.margin);
       report.iterations += out.solved.iterations;
       report.kernel_evaluations += out.solved.evaluations;
       out.solved.weights = Eigen::VectorXd();
@@ -148,34 +149,23 @@ class training_run {
   formulation form_;
   common_options options_;
   Index rows_;
-  const collective& everyone_;
+  const cluster& ranks_;
   monitor watch_;
   list<output> outputs_;
   std::any source_;
   bool same_matrix_ = false;
 };
 
-inline void solve_on_matrix(training_run& run, const kernel_pair& matrix, double memory_bytes) {
-  run.solve([&](const problem& task, const resources& means) { return solve_exactly(task, matrix, means); },
+inline void solve_on_matrix(training_run& run, const training_matrix& matrix, double memory_bytes) {
+  run.solve([&](const problem& task, double bytes,
+                monitor& progress) { return solve_exactly(task, matrix, bytes, progress); },
             memory_bytes, max_index);
-}
-
-/// The kernel matrix of x, for problems of up to `size` variables.
-template <class Scalar>
-kernel_pair both_precisions(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index size) {
-  kernel_pair matrix{nullptr, matrix_in_double(kernel, x, nullptr)};
-  if (!kernel->geometry() || !repays_float(*matrix.fine, size)) return matrix;
-  matrix.coarse = std::make_unique<dot_matrix<float, Scalar>>(
-      std::make_shared<reference_points<float, Scalar>>(kernel, x, HUGE_VAL), nullptr);
-  // Unscaled features can leave float hardly a digit, and then it needs many corrections.
-  if (!(matrix.coarse->rounding() < (kernel->geometry()->bounded ? 0.1 : HUGE_VAL))) matrix.coarse = nullptr;
-  return matrix;
 }
 
 template <class Scalar>
 void solve_on_kernel(training_run& run, const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
                      double memory_bytes) {
-  solve_on_matrix(run, both_precisions(kernel, x, run.largest_problem()), memory_bytes);
+  solve_on_matrix(run, training_matrix::of(kernel, x, run.largest_problem()), memory_bytes);
 }
 
 /// The model that keeps the support vectors among `x`.

@@ -33,11 +33,11 @@ inline void check_warm_start(const dual_solution& earlier, const formulation& fo
 
 /// Moves the start of `task` to a feasible point near an earlier answer, whose bounds were `growth` times
 /// smaller. Returns the multiple of that answer which it is near.
-inline double start_near(problem& task, const output& earlier, double growth, const collective& everyone) {
+inline double start_near(problem& task, const output& earlier, double growth, const cluster& ranks) {
   variables& v = task.start;
   // The best multiple of the earlier values, as far as the bounds have grown. If that is a good part of the
   // way, all of the way is better: most values at a bound stay there, and need not move again.
-  const double best = -earlier.solved.linear / earlier.solved.quadratic;
+  const double best = earlier.solved.linear / earlier.solved.quadratic;
   const double factor = growth <= 1 || std::pow(best, 5) >= growth ? growth : best > 1 ? best : 1;
   const list<double>& values = earlier.solved.value;
   Index next = 0;
@@ -55,7 +55,7 @@ inline double start_near(problem& task, const output& earlier, double growth, co
       changes[v.value[i] > cold[i] ? 1 : 0] += std::abs(v.value[i] - cold[i]);
     }
     // The larger of the two is cut back until they cancel, which restores the group's sum.
-    everyone.sum(changes, 2);
+    ranks.sum(changes, 2);
     const bool too_high = changes[1] > changes[0];
     const double kept = too_high ? changes[0] / changes[1] : changes[1] / changes[0];
     for (Index i = v.begin(group); i < v.end(group) && kept < 1 - 1e-13; ++i) {
@@ -69,7 +69,7 @@ inline double start_near(problem& task, const output& earlier, double growth, co
 inline void hand_on_product(problem& task, const output& earlier, double factor) {
   if (earlier.known_rows != task.rows) return;
   known_product known = earlier.solved.known;
-  known.doubt *= factor;
+  known.error *= factor;
   Index saved_rows = 0;
   for (Index i = 0; i < task.rows.size(); ++i) {
     const double start = task.start.value[i];

@@ -1,44 +1,76 @@
 #pragma once
 
+// The certificate of the exact solver: it recomputes in double the part of the gradient that could matter,
+// and knows how far the rest may be off.
+
 #include "../../matrix/products.hpp"
 #include "selection.hpp"
 
 namespace rbfsvm::detail {
 
-/// Pulls in double for some variables, as of the values at the last correction.
 class corrector {
  public:
-  /// Gives v the pulls that go with `values()`, which are those of `known`, or 0.
-  corrector(const problem& task, const known_product& known, variables& v,
-            const kernel_matrix<double>& matrix)
+  /// `rounding` is the error of an entry in the descent.
+  corrector(const problem& task, const kernel_matrix<double>& matrix, double rounding)
       : task_(task),
         matrix_(matrix),
+        rounding_(rounding),
         zeros_(task.rows.size()),
-        values_(known.value.empty() ? zeros_ : known.value),
-        pulls_(task.start.pull),
-        followed_(known.value.empty() ? list<int>(task.rows.size()) : known.exact) {
-    for (int i = 0; i < known.value.size(); ++i) {
-      v.pull[i] -= known.product[i];
-      if (followed_[i] != 0) pulls_[i] = v.pull[i];
+        anchor_(zeros_),
+        gradient_(task.start.gradient),
+        followed_(task.rows.size()) {
+    // A product that was handed on from fit to fit is computed afresh once its error has grown.
+    constexpr double growth_allowed = 4;
+    const known_product& known = task.known;
+    if (!known.value.empty() && known.error <= growth_allowed * error_of_move(zeros_, task.start.value)) {
+      known_ = &known;
+      anchor_ = known.value;
+      followed_ = known.corrected;
+      for (Index i = 0; i < anchor_.size(); ++i) gradient_[i] -= followed_[i] != 0 ? known.product[i] : 0;
+    }
+    error_ = first_error_ = (known_ != nullptr ? known.error : 0) + error_of_move(anchor_, task.start.value);
+  }
+
+  /// The problem's first values, with the gradient at `anchor()`.
+  [[nodiscard]] variables start() const {
+    variables v = task_.start;
+    for (Index i = 0; known_ != nullptr && i < v.size(); ++i) v.gradient[i] -= known_->product[i];
+    return v;
+  }
+
+  /// The values at the last correction.
+  [[nodiscard]] const list<double>& anchor() const { return anchor_; }
+  [[nodiscard]] Index evaluations() const { return evaluations_; }
+
+  /// Corrects the gradient of each variable that could violate, and of the support vectors for the
+  /// objective's sake. After a descent in double there is usually no need.
+  void correct(variables& v, bool from_float) {
+    constexpr double negligible = 1e-4;  // of the tolerance
+    error_ = std::max(error_, first_error_ + error_of_move(task_.start.value, v.value));
+    if (!from_float && error_ <= negligible * task_.tolerance) return;
+    subtract(v, anchor_, where(v.size(), [&](int i) { return followed_[i] != 0; }));
+    anchor_ = v.value;
+    follow(v, where(v.size(), [&](int i) { return v.value[i] != 0; }));
+    while (follow(v, active_set(v, measure(v), error_))) {
     }
   }
 
-  [[nodiscard]] const list<double>& values() const { return values_; }
-  [[nodiscard]] const list<int>& followed() const { return followed_; }
-  [[nodiscard]] Index evaluations() const { return evaluations_; }
-
-  /// Makes exact the pull of each variable that could violate, given that no pull is off by more than
-  /// `doubt`. Support vectors are included for the objective's sake.
-  void correct(variables& v, double doubt) {
-    subtract(v, values_, where(v.size(), [&](int i) { return followed_[i] != 0; }));
-    values_ = v.value;
-    follow(v, where(v.size(), [&](int i) { return v.value[i] != 0; }));
-    while (follow(v, unsettled(v, measure(v), doubt))) {
-    }
+  /// K b at v, for the next fit.
+  [[nodiscard]] known_product product(variables v) const {
+    for (Index i = 0; i < v.size(); ++i) v.gradient[i] = task_.start.gradient[i] - v.gradient[i];
+    list<int> corrected = v.value == anchor_ ? followed_ : list<int>(v.size());
+    return {std::move(v.value), std::move(v.gradient), std::move(corrected), error_};
   }
 
  private:
-  /// Computes the pulls of those that are not followed yet. False if there are none.
+  /// The most that the descent's rounding can do to the gradient along this move.
+  [[nodiscard]] double error_of_move(const list<double>& from, const list<double>& to) const {
+    double sum = 0;
+    for (Index i = 0; i < to.size(); ++i) sum += std::abs(to[i] - from[i]);
+    return rounding_ * sum;
+  }
+
+  /// Computes the gradient of those that are not followed yet. False if there are none.
   bool follow(variables& v, const list<int>& wanted) {
     const list<int> fresh = gather(
         wanted, where(wanted.size(), [&](int k) { return std::exchange(followed_[wanted[k]], 1) == 0; }));
@@ -46,22 +78,27 @@ class corrector {
     return !fresh.empty();
   }
 
-  /// Takes K (value - before) from the pulls of `chosen`, and copies them into v.
+  /// Takes K (value - before) from the gradient of `chosen`, and copies that into v.
   void subtract(variables& v, const list<double>& before, const list<int>& chosen) {
     if (chosen.empty()) return;
     const moves moved(v, indices(v.size()), before);
-    list<double> sums = gather(pulls_, chosen);
+    list<double> sums = gather(gradient_, chosen);
     evaluations_ += add_rows(matrix_, gather(task_.rows, moved.places), moved.falls,
                              gather(task_.rows, chosen), sums.data());
-    for (Index k = 0; k < chosen.size(); ++k) v.pull[chosen[k]] = pulls_[chosen[k]] = sums[k];
+    scatter(sums, chosen, gradient_);
+    scatter(sums, chosen, v.gradient);
   }
 
   const problem& task_;
   const kernel_matrix<double>& matrix_;
+  double rounding_;
+  const known_product* known_ = nullptr;
   list<double> zeros_;
-  list<double> values_;
-  list<double> pulls_;
-  list<int> followed_;  ///< 1 where the pull is kept exact
+  list<double> anchor_;
+  list<double> gradient_;  ///< in double at the anchor, where it is followed, and elsewhere at 0
+  list<int> followed_;     ///< 1 where each correction keeps the gradient right
+  double first_error_ = 0;
+  double error_ = 0;  ///< of the gradient where it is not followed
   Index evaluations_ = 0;
 };
 

@@ -1,115 +1,111 @@
 #pragma once
 
+// Decomposition with shrinking (Joachims, 1999). A round solves a working set on its own Gram block, and then
+// updates the gradient from the variables that moved. When half the variables are shrunk, the active ones
+// become a smaller problem, solved in the same way.
+
 #include "../../matrix/submatrix.hpp"
 #include "../monitor.hpp"
 #include "selection.hpp"
 #include "smo.hpp"
 
-// The exact solver: block decomposition with shrinking.
-//
-// A round solves a working set on its own Gram matrix, and updates the pulls from the variables that moved.
-// When most variables are settled, the rest become a smaller problem, solved in the same way.
-
 namespace rbfsvm::detail {
 
 template <class T>
 class decomposition {
-  using columns = submatrix<T>;
-
  public:
-  decomposition(const kernel_matrix<T>& matrix, slice<int> rows, double tolerance, const resources& means)
-      : kernel_(matrix, rows, means.memory_bytes * 0.875),
-        watch_(means.watch),
-        tolerance_(tolerance),
-        limit_(50'000'000 + 20'000 * rows.size()) {}
+  decomposition(const kernel_matrix<T>& matrix, const problem& task, double cache_bytes, monitor& progress)
+      : whole_(matrix, task.rows, cache_bytes),
+        progress_(progress),
+        tolerance_(task.tolerance),
+        step_limit_(50'000'000 + 20'000 * task.rows.size()) {}
 
   [[nodiscard]] Index iterations() const { return iterations_; }
-  [[nodiscard]] Index evaluations() const { return kernel_.evaluations(); }
+  [[nodiscard]] Index evaluations() const { return whole_.evaluations(); }
 
-  /// Brings the pulls up to date with a move of the values from `before`.
+  /// Brings the gradient up to date with a move of the values from `before`.
   void apply_move(variables& v, const list<double>& before) {
-    apply_move(v, kernel_, indices(v.size()), before);
+    apply_move(v, whole_, whole_.variables(), before);
   }
 
   /// Narrows the gap to `target`. It stops short if the caller asks, or if T is too coarse to go on.
-  /// The pulls were exact when the values were `anchor`, and their error has grown with the move since.
-  void solve(variables& v, double target, const list<double>& anchor) {
+  /// The gradient was right when the values were `anchor`, and its error has grown with the move since.
+  void descend(variables& v, double target, const list<double>& anchor) {
     anchor_ = anchor;
-    descend(v, kernel_, target);
+    descend(v, whole_, target);
   }
 
  private:
-  /// A round costs a kernel entry for each pair in its working set, and one for each variable and each move.
-  /// Larger sets make better moves, and repay their cost where the variables are many. Where entries are
-  /// dear, the cost is the rows of variables that move and move back, and small sets have fewer of those.
-  [[nodiscard]] Index working_set_size(Index variables) const {
-    if (is_one_block(kernel_.variables().size(), kernel_.cost())) return variables;
-    if (kernel_.cost() > 250) return variables > 40'000 ? 512 : 128;
-    return variables > 12'000 ? max_working_set : variables > 2500 ? 512 : variables > 400 ? 256 : 400;
-  }
+  /// The share of its gap that a smaller problem leaves, in case some variable was shrunk too early.
+  static constexpr double shrunk_share = 1.0 / 30;
+  /// The same for a working set, whose neighbours will move; and for one that has none, where float's
+  /// gradient is the limit.
+  static constexpr double block_share = 0.25;
+  static constexpr double lone_block_share = 1e-4;
+  /// SMO steps between two looks at the clock.
+  static constexpr Index steps_in_round = 100'000;
 
   /// False if it stopped short.
-  bool descend(variables& v, columns& own, double target) {
-    const Index size = working_set_size(v.size());
+  bool descend(variables& v, submatrix<T>& matrix, double target) {
+    const Index size = working_set_size(v.size(), matrix.cost());
     list<int> working;
-    for (extremes e = measure(v); e.gap() > target; e = measure(v)) {
-      if (!watch_.proceed(e.gap(), tolerance_) || e.gap() < noise(v, own)) return false;
-      if (iterations_ > limit_) fail_to_converge(e.gap(), tolerance_, "it has taken too many steps");
+    for (violations found = measure(v); found.gap() > target; found = measure(v)) {
+      const double gap = found.gap();
+      if (!progress_.proceed(gap, tolerance_) || gap < noise(v, matrix)) return false;
+      if (iterations_ > step_limit_) fail_to_converge(gap, tolerance_, "it has taken too many steps");
       if (v.size() > size) {
-        // A smaller problem is solved only part of the way, in case some variable was left out too early.
-        const list<int> active = unsettled(v, e, 0);
-        if (2 * active.size() <= v.size()) {
-          if (!solve_shrunk(v, own, active, std::max(target, e.gap() / 30))) return false;
+        if (const list<int> active = active_set(v, found, 0); 2 * active.size() <= v.size()) {
+          if (!solve_shrunk(v, matrix, active, std::max(target, shrunk_share * gap))) return false;
           continue;
         }
       }
-      working = next_working_set(v, e, working, size);
-      const double share = working.size() < v.size() ? 0.25 : 1e-4;
-      if (!solve_block(v, own, working, std::max(0.99 * target, share * e.gap()))) return false;
+      working = next_working_set(v, found, working, size);
+      const double share = working.size() < v.size() ? block_share : lone_block_share;
+      if (!solve_block(v, matrix, working, std::max(0.99 * target, share * gap))) return false;
     }
     return true;
   }
 
-  bool solve_shrunk(variables& v, columns& own, const list<int>& active, double target) {
+  bool solve_shrunk(variables& v, submatrix<T>& matrix, const list<int>& active, double target) {
     variables part = v.subset(active);
     const list<double> before = part.value;
-    columns part_columns = own.subset(active);
-    const bool reached = descend(part, part_columns, target);
-    for (Index k = 0; k < active.size(); ++k) v.value[active[k]] = part.value[k];
-    apply_move(v, own, active, before);
-    for (Index k = 0; k < active.size(); ++k) v.pull[active[k]] = part.pull[k];
+    submatrix<T> smaller = matrix.subset(active);
+    const bool reached = descend(part, smaller, target);
+    scatter(part.value, active, v.value);
+    apply_move(v, matrix, active, before);
+    scatter(part.gradient, active, v.gradient);
     return reached;
   }
 
-  bool solve_block(variables& v, columns& own, const list<int>& working, double target) {
+  bool solve_block(variables& v, submatrix<T>& matrix, const list<int>& working, double target) {
     variables block = v.subset(working);
-
     const list<double> before = block.value;
-    iterations_ += smo<T>(block, own.block(working), own.rounding()).run(target, 100'000);
-    for (Index k = 0; k < working.size(); ++k) v.value[working[k]] = block.value[k];
-    apply_move(v, own, working, before);
+    iterations_ += std::make_unique<smo<T>>(block, matrix.block(working), matrix.rounding())
+                       ->run(target, steps_in_round);
+    scatter(block.value, working, v.value);
+    apply_move(v, matrix, working, before);
     return block.value != before;
   }
 
-  void apply_move(variables& v, columns& own, const list<int>& chosen, const list<double>& before) {
+  static void apply_move(variables& v, submatrix<T>& matrix, slice<int> chosen, const list<double>& before) {
     const moves moved(v, chosen, before);
-    own.add_rows(moved.places, moved.falls, v.pull.data());
+    matrix.add_rows(moved.places, moved.falls, v.gradient.data());
   }
 
-  /// About how far rounding has moved the pulls. The estimate for an entry is generous, hence the factor.
-  [[nodiscard]] double noise(const variables& v, const columns& own) const {
+  /// About how far rounding has moved the gradient, from a sample of the variables.
+  [[nodiscard]] double noise(const variables& v, const submatrix<T>& matrix) const {
     const Index step = 1 + v.size() / 256;
     double sum = 0;
-    for (Index i = 0; i < v.size(); i += step) sum += std::pow(v.value[i] - anchor_[own.variables()[i]], 2);
-    return own.rounding() * std::sqrt(sum * static_cast<double>(step)) / 16;
+    for (Index i = 0; i < v.size(); i += step)
+      sum += std::pow(v.value[i] - anchor_[matrix.variables()[i]], 2);
+    return typical_rounding * matrix.rounding() * std::sqrt(sum * static_cast<double>(step));
   }
 
-  submatrix<T> kernel_;
-  monitor& watch_;
+  submatrix<T> whole_;
+  monitor& progress_;
   double tolerance_;
-  Index limit_;
+  Index step_limit_;
   Index iterations_ = 0;
-
   slice<double> anchor_{};
 };
 

@@ -1,15 +1,17 @@
 #pragma once
 
-#include "../problem.hpp"
+// A Newton step on free variables, with the others held. Where their Gram matrix is nearly singular, as it is
+// at a large C, this does the work of many thousands of SMO steps. O(variables^3).
+//
+// The equations are one symmetric tableau: the Gram matrix, bordered by each group's members and by the
+// gradient. Sweeping the variables (Goodnight, 1979) turns the gradient into the step. Each constraint, a
+// group's sum or a bound that is met on the way, is then one more elimination.
+
+#include "../../base/memory.hpp"
+#include "../kkt.hpp"
 
 namespace rbfsvm::detail {
 
-/// A Newton step on free variables, with the others held. Where their Gram matrix is nearly singular, as it
-/// is at a large C, this does the work of many thousands of SMO steps. O(variables^3).
-///
-/// The equations are one symmetric tableau: the Gram matrix, bordered by each group's members and by the
-/// pulls. Sweeping the variables (Goodnight, 1979) turns the pulls into the step. Each constraint, a group's
-/// sum or a bound that is met on the way, is then one more elimination.
 class free_step {
  public:
   /// `diagonal` is the largest in the Gram matrix, and `rounding` the error of an entry.
@@ -18,14 +20,14 @@ class free_step {
         free_(free),
         v_(all.subset(free)),
         scale_(1 / diagonal),
-        ridge_(std::max(rounding / diagonal / 2, 1e-11)),
-        pulls_(free.size() + max_groups),
-        cells_((pulls_ + 2) * ((pulls_ | 7) + 1)),
-        tableau_{cells_.data(), (pulls_ | 7) + 1} {
-    std::fill(tableau_[0], tableau_[pulls_ + 1], 0.0);
+        ridge_(std::max(rounding / diagonal / 2, least_ridge)),
+        gradients_(free.size() + max_groups),
+        cells_((gradients_ + 2) * ((gradients_ | 7) + 1)),
+        tableau_{cells_.data(), (gradients_ | 7) + 1} {
+    std::fill(tableau_[0], tableau_[gradients_ + 1], 0.0);
   }
 
-  void set_pull(Index k, double pull) { v_.pull[k] = pull; }
+  void set_gradient(Index k, double gradient) { v_.gradient[k] = gradient; }
   void set_entry(Index k, Index j, double entry) { tableau_[k][j] = entry * scale_; }
 
   /// How far each free variable would fall.
@@ -35,14 +37,14 @@ class free_step {
       const Index border = v_.size() + v_.group_of(i);
       a[i][i] += ridge_;
       a[i][border] = a[border][i] = 1;
-      a[i][pulls_] = a[pulls_][i] = v_.pull[i] * scale_;
+      a[i][gradients_] = a[gradients_][i] = v_.gradient[i] * scale_;
     }
     for (int k = 0; k < v_.size(); ++k) {
       if (!(a[k][k] > ridge_ / 2)) continue;  // an indefinite kernel's variable stays where it is
       eliminate(k, 1);
       moving_.push_back(k);
     }
-    for (Index border = v_.size(); border < pulls_; ++border) {
+    for (Index border = v_.size(); border < gradients_; ++border) {
       if (a[border][border] < 0) eliminate(border, 0);
     }
     for (double rest = 1; advance(rest);) {
@@ -52,24 +54,28 @@ class free_step {
     return falls;
   }
 
-  /// Moves the values if that lowers the objective, given what it would add to the pull of every variable.
+  /// Moves the values if that lowers the objective, given what it would add to the gradient of every
+  /// variable.
   bool take_if_downhill(const list<double>& changes) {
     double gain = 0;
     for (Index k = 0; k < v_.size(); ++k)
-      gain += (v_.value[k] - all_.value[free_[k]]) * (v_.pull[k] + changes[free_[k]] / 2);
+      gain += (v_.value[k] - all_.value[free_[k]]) * (v_.gradient[k] + changes[free_[k]] / 2);
     for (Index k = 0; k < v_.size() && gain > 0; ++k) all_.value[free_[k]] = v_.value[k];
     return gain > 0;
   }
 
  private:
+  /// Relative to the diagonal. With less, the sweep would lose every digit of double.
+  static constexpr double least_ridge = 1e-11;
+
   /// Pivots on k. With `keep` 1 that is a sweep, and with 0 it leaves zeros in row and column k.
   void eliminate(Index k, double keep) {
     const strided<double> a = tableau_;
     const double pivot = a[k][k];
-    double* line = a[pulls_ + 1];
+    double* line = a[gradients_ + 1];
     std::copy_n(a[k], a.stride, line);
     line[k] -= keep;
-    vectorised([=, rows = pulls_ + 1, inverse = 1 / pivot]<int Bytes>() RBFSVM_INLINE {
+    vectorised([=, rows = gradients_ + 1, inverse = 1 / pivot]<int Bytes>() RBFSVM_INLINE {
       for (Index j = 0; j < a.stride; j += simd<double, Bytes>::lanes) {
         typename simd<double, Bytes>::vector part;
         load(part, line + j);
@@ -88,7 +94,7 @@ class free_step {
 
   /// Goes the `rest` of the step's length, or as far as a bound. True if that leaves a part of it.
   bool advance(double& rest) {
-    const double* step = tableau_[pulls_];
+    const double* step = tableau_[gradients_];
     double sums[max_groups] = {};  // 0 but for rounding, which must not change the groups' sums
     double counts[max_groups] = {};
     for (const int i : moving_) {
@@ -120,8 +126,8 @@ class free_step {
   slice<int> free_;
   variables v_;
   double scale_;
-  double ridge_;  ///< keeps the step from following the rounding of the entries
-  Index pulls_;   ///< the row of the pulls, which becomes the step
+  double ridge_;     ///< keeps the step from following the rounding of the entries
+  Index gradients_;  ///< the row of the gradients, which becomes the step
   buffer<double> cells_;
   strided<double> tableau_;  ///< whole vectors wide, with a spare last row
   list<int> moving_;

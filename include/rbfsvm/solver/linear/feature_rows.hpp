@@ -35,9 +35,9 @@ void multiply_rows(slice<row_view<Scalar>> rows, const double* w, double* out) {
   });
 }
 
-/// sum += the sum over k of weights[k] * rows[k], for rows of `features` columns.
+/// sum += the sum over k of factors[k] * rows[k], for rows of `features` columns.
 template <class Scalar>
-void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const double* weights) {
+void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const double* factors) {
   Index stored = 0;
   for (const auto& row : rows) stored += row.size;
   // Blocks have their own sums where they are long enough to pay for them, and join in a fixed order.
@@ -47,7 +47,7 @@ void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const d
   parallel_blocks(rows.size(), size, heavy_work, [&](Index first, Index count) {
     double* target = first == 0 ? sum : &partial[(first / size - 1) * features];
     for (Index k = first; k < first + count; ++k) {
-      if (weights[k] != 0) add_row(target, weights[k], rows[k]);
+      if (factors[k] != 0) add_row(target, factors[k], rows[k]);
     }
   });
   for (Index block = 1; block < blocks; ++block)
@@ -81,11 +81,11 @@ class feature_rows {
     });
   }
 
-  /// sum += the sum over k of weights[k] * (row rows[k]). Unless asked `exactly`, it may round differently
+  /// sum += the sum over k of factors[k] * (row rows[k]). Unless `from_features`, it may round differently
   /// from the features themselves.
-  virtual void add_to(double* sum, slice<int> rows, slice<double> weights, bool /*exactly*/) {
+  virtual void add_to(double* sum, slice<int> rows, slice<double> factors, bool /*from_features*/) {
     visit(rows, [&](slice<int> places, slice<row_view<Scalar>> z) {
-      add_rows(sum, features(), z, gather(weights, places).data());
+      add_rows(sum, features(), z, gather(factors, places).data());
     });
   }
 

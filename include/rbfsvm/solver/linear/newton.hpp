@@ -5,10 +5,10 @@
 // The solver for explicit features, K = Z Z', in time linear in the rows: an augmented Lagrangian method with
 // semismooth Newton steps.
 //
-// With weights w, a bias for each group, and pulls u = -(Z w + bias + linear), the proposal for the values is
+// With weights w, a bias for each group, and the gradient u = p - Z w - bias, the proposal for the values is
 // clip(value + s u). In a round, Newton steps find the w and biases for which w = Z' proposal and the groups'
 // sums are right. Then the proposal becomes the value, and s grows. Only variables whose proposal is not
-// clipped add curvature. Every step is a sum over rows, so the rows can be streamed, or spread over machines.
+// clipped add curvature. Every step is a sum over rows, so the rows can be streamed, or spread over ranks.
 
 namespace rbfsvm::detail {
 
@@ -21,17 +21,17 @@ struct feature_shape {
 template <class Scalar>
 class newton_solver {
  public:
-  newton_solver(const problem& task, feature_rows<Scalar>& z, const feature_shape& shape,
-                const resources& means, const collective& everyone)
+  newton_solver(const problem& task, feature_rows<Scalar>& z, const feature_shape& shape, monitor& progress,
+                const cluster& ranks)
       : task_(task),
         z_(z),
-        means_(means),
-        everyone_(everyone),
-        system_(task, z, shape.factorise, everyone),
+        progress_(progress),
+        ranks_(ranks),
+        system_(task, z, shape.factorise, ranks),
         lower_(task.start.lower),
         upper_(task.start.upper),
         value_(task.start.value),
-        pull_(task.start.pull),
+        gradient_(task.start.gradient),
         proposal_(value_.size()),
         active_(indices(value_.size())),
         features_(z.features()),
@@ -42,14 +42,14 @@ class newton_solver {
       totals_[task.start.group_of(i)] += value_[i];
       mean_range_ += upper_[i] - lower_[i];
     }
-    everyone.sum(totals_.data(), max_groups);
-    mean_range_ = everyone.total(mean_range_) / count_;
+    ranks.sum(totals_.data(), max_groups);
+    mean_range_ = ranks.total(mean_range_) / count_;
   }
 
   solution solve() {
-    if (everyone_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0) {
+    if (ranks_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0) {
       recount_weights();
-      refresh_pulls();
+      refresh_gradients();
     }
     double gap = gap_at(value_);
     const double first_s = s_ = mean_range_ / gap;
@@ -60,14 +60,14 @@ class newton_solver {
       for (const int i : active_) value_[i] = proposal_[i];
       const double earlier = gap_at(value_);
       if (finished) recount_weights();
-      if (finished || active_.size() < value_.size()) refresh_pulls();
+      if (finished || active_.size() < value_.size()) refresh_gradients();
       gap = std::max(gap_at(value_), finished ? 0 : 2 * task_.tolerance);
-      // Variables that were set aside too early call for wider margins and a smaller s.
-      const bool surprised = gap > 4 * std::max(earlier, task_.tolerance);
+
+      const bool surprised = gap > surprise * std::max(earlier, task_.tolerance);
       if (surprised) caution_ *= 2;
-      s_ = std::min(2 * s_, surprised ? std::max(4 * mean_range_ / gap, 8 * first_s)
-                                      : 1e3 * mean_range_ / task_.tolerance);
-      if (gap > task_.tolerance) set_aside(caution_ * std::max(movement, gap));
+      s_ = std::min(2 * s_, surprised ? std::max(surprise * mean_range_ / gap, least_growth * first_s)
+                                      : stiffest * mean_range_ / task_.tolerance);
+      if (gap > task_.tolerance) shrink(caution_ * std::max(movement, gap));
     }
     return conclusion();
   }
@@ -75,43 +75,61 @@ class newton_solver {
  private:
   static constexpr int max_rounds = 100;
   static constexpr int max_steps_in_round = 60;
+  /// The gap of the proposal, and twice what the residual of w can add to it, stay within the tolerance.
+  static constexpr double overshoot = 0.9;
+  static constexpr double residual_share = 0.04;
+  /// How far a group's sum may be off, in mean ranges: a little above what rounding leaves.
+  static constexpr double sum_error = 1e-9;
+  static constexpr double sum_error_of_variable = 1e-13;
+  /// s doubles each round, until a tolerance in the gradient is this many ranges in the proposal.
+  static constexpr double stiffest = 1e3;
+  /// A gap that grows by this factor when all variables return shows that some were shrunk too early. s then
+  /// falls back, but to no less than `least_growth` times its first value.
+  static constexpr double surprise = 4;
+  static constexpr double least_growth = 8;
+  /// Rockafellar's rule: the error of a round need only be this small beside the move that it makes.
+  static constexpr double round_error = 0.1;
+  /// A step shorter than this shows that the sample of curved rows missed a direction.
+  static constexpr double short_step = 0.4;
+  /// The line search ends at this share of its first slope.
+  static constexpr double flat_enough = 0.01;
 
   struct round_result {
     bool finished;    ///< the active variables have converged
-    double movement;  ///< the root mean square of the change in their pulls
+    double movement;  ///< the root mean square of the change in their gradients
   };
 
-  /// If one machine stops, all do.
+  /// If one rank stops, all do.
   bool proceed(double gap) {
-    means_.watch.proceed(gap, task_.tolerance);
-    const double status = everyone_.most(static_cast<double>(means_.watch.status()));
-    if (status != 0) means_.watch.abandon(static_cast<training_status>(static_cast<int>(status)));
+    progress_.proceed(gap, task_.tolerance);
+    const double status = ranks_.most(static_cast<double>(progress_.status()));
+    if (status != 0) progress_.abandon(static_cast<training_status>(static_cast<int>(status)));
     return status == 0;
   }
 
   [[nodiscard]] Index bias_of(Index i) const { return features_ + task_.start.group_of(i); }
-  [[nodiscard]] double clipped(Index i, double pull) const {
-    return std::clamp(value_[i] + s_ * pull, lower_[i], upper_[i]);
+  [[nodiscard]] double clipped(Index i, double gradient) const {
+    return std::clamp(value_[i] + s_ * gradient, lower_[i], upper_[i]);
   }
 
-  /// How far a variable's pull can change before its proposal leaves its bound.
+  /// How far a variable's gradient can change before its proposal leaves its bound.
   [[nodiscard]] double slack(Index i) const {
-    return std::max((lower_[i] - value_[i]) / s_ - pull_[i], pull_[i] - (upper_[i] - value_[i]) / s_);
+    return std::max((lower_[i] - value_[i]) / s_ - gradient_[i], gradient_[i] - (upper_[i] - value_[i]) / s_);
   }
 
   [[nodiscard]] double gap_at(const list<double>& values) const {
-    extremes e;
+    violations found;
     for (const int i : active_) {
-      const auto group = static_cast<std::size_t>(task_.start.group_of(i));
-      e.hardest[group] = std::max(e.hardest[group], values[i] < upper_[i] ? pull_[i] : -HUGE_VAL);
-      e.weakest[group] = std::min(e.weakest[group], values[i] > lower_[i] ? pull_[i] : HUGE_VAL);
+      extremes& e = found.group[task_.start.group_of(i)];
+      e.up = std::max(e.up, values[i] < upper_[i] ? gradient_[i] : -HUGE_VAL);
+      e.low = std::min(e.low, values[i] > lower_[i] ? gradient_[i] : HUGE_VAL);
     }
-    return everyone_.combined(e).gap();
+    return found.across(ranks_).gap();
   }
 
   [[nodiscard]] Eigen::VectorXd summed() const {
     Eigen::VectorXd all = sum_;
-    everyone_.sum(all.data(), all.size());
+    ranks_.sum(all.data(), all.size());
     return all;
   }
 
@@ -126,7 +144,7 @@ class newton_solver {
 
   /// Makes `wanted(i)` the proposal of each active variable, and keeps sum_ = Z' proposal.
   template <class Wanted>
-  void propose(const Wanted& wanted, bool exactly = false) {
+  void propose(const Wanted& wanted, bool from_features = false) {
     list<int> rows;
     list<double> changes;
     for (const int i : active_) {
@@ -135,7 +153,7 @@ class newton_solver {
       rows.push_back(task_.rows[i]);
       sum_[bias_of(i)] += changes.push_back(proposal_[i] - before);
     }
-    z_.add_to(sum_.data(), rows, changes, exactly);
+    z_.add_to(sum_.data(), rows, changes, from_features);
     evaluations_ += rows.size();
   }
 
@@ -149,15 +167,15 @@ class newton_solver {
   }
 
   /// Follows every variable again.
-  void refresh_pulls() {
+  void refresh_gradients() {
     active_ = indices(value_.size());
-    pull_ = scores(w_);
-    for (const int i : active_) pull_[i] = task_.start.pull[i] - pull_[i];
+    gradient_ = scores(w_);
+    for (const int i : active_) gradient_[i] = task_.start.gradient[i] - gradient_[i];
   }
 
   /// Stops following the variables that are further than `margin` from moving.
-  void set_aside(double margin) {
-    active_.erase_if([&](int i) { return slack(i) > margin && clipped(i, pull_[i]) == value_[i]; });
+  void shrink(double margin) {
+    active_.erase_if([&](int i) { return slack(i) > margin && clipped(i, gradient_[i]) == value_[i]; });
   }
 
   /// Asks that the features of the curved rows be kept, then those of the rows nearest to being so.
@@ -177,28 +195,29 @@ class newton_solver {
 
   /// One round of Newton steps, on the active variables.
   round_result find_weights() {
-    const list<double> first_pulls = gather(pull_, active_);
+    const list<double> first_gradients = gather(gradient_, active_);
     bool finished = false;
     bool close_enough = false;
     for (int step = 0;; ++step) {
       list<int> curved;
       double moved = 0;
       for (const int i : active_) {
-        const double wanted = clipped(i, pull_[i]);
+        const double wanted = clipped(i, gradient_[i]);
         if (lower_[i] < wanted && wanted < upper_[i]) curved.push_back(i);
         moved += (wanted - value_[i]) * (wanted - value_[i]);
       }
       system_.choose(std::move(curved));
       prefer_nearest();
-      propose([&](int i) { return clipped(i, pull_[i]); });
+      propose([&](int i) { return clipped(i, gradient_[i]); });
       Eigen::VectorXd downhill = summed();
       downhill.head(features_) -= w_.head(features_);
       downhill.tail<max_groups>() -= totals_;
       // Once the proposal would do as the answer, its equations are solved to the end.
       const double gap = gap_at(proposal_);
-      const bool last = gap < 0.9 * task_.tolerance;
-      finished = last && downhill.head(features_).norm() * row_length_ < 0.04 * task_.tolerance &&
-                 downhill.tail<max_groups>().norm() < 1e-9 * mean_range_ * (1 + 1e-4 * count_);
+      const bool last = gap < overshoot * task_.tolerance;
+      finished =
+          last && downhill.head(features_).norm() * row_length_ < residual_share * task_.tolerance &&
+          downhill.tail<max_groups>().norm() < mean_range_ * (sum_error + sum_error_of_variable * count_);
       if (finished || (close_enough && !last) || step == max_steps_in_round ||
           !proceed(std::max(gap, task_.tolerance)))
         break;
@@ -208,16 +227,17 @@ class newton_solver {
       const list<double> change = scores(direction);
       const double length = line_search(change, direction.head(features_).squaredNorm(), promised);
       w_ += length * direction;
-      for (Index k = 0; k < active_.size(); ++k) pull_[active_[k]] -= length * change[k];
-      // Rockafellar's rule: the error of a round need only be small beside the move that it makes.
-      close_enough = promised <= 0.1 * everyone_.total(moved) / s_;
-      if (length < 0.4) system_.sample_more();
+      for (Index k = 0; k < active_.size(); ++k) gradient_[active_[k]] -= length * change[k];
+
+      close_enough = promised <= round_error * ranks_.total(moved) / s_;
+      if (length < short_step) system_.sample_more();
       ++steps_;
     }
     double movement = 0;
-    for (Index k = 0; k < active_.size(); ++k) movement += std::pow(pull_[active_[k]] - first_pulls[k], 2);
-    return {finished, std::sqrt(everyone_.total(movement) /
-                                std::max(everyone_.total(static_cast<double>(active_.size())), 1.0))};
+    for (Index k = 0; k < active_.size(); ++k)
+      movement += std::pow(gradient_[active_[k]] - first_gradients[k], 2);
+    return {finished, std::sqrt(ranks_.total(movement) /
+                                std::max(ranks_.total(static_cast<double>(active_.size())), 1.0))};
   }
 
   /// About where the objective stops falling along a step. Its slope is piecewise linear and rises from
@@ -226,15 +246,16 @@ class newton_solver {
     const auto slope_at = [&](double t) {
       double sum = 0;
       for (Index k = 0; k < active_.size(); ++k)
-        sum += change[k] * (proposal_[active_[k]] - clipped(active_[k], pull_[active_[k]] - t * change[k]));
-      return t * stiffness + everyone_.total(sum) - promised;
+        sum +=
+            change[k] * (proposal_[active_[k]] - clipped(active_[k], gradient_[active_[k]] - t * change[k]));
+      return t * stiffness + ranks_.total(sum) - promised;
     };
     std::array<double, 2> below{0, -promised};  // a length and the slope there
     std::array<double, 2> above{HUGE_VAL, 0};
     double t = 1;
     for (int k = 0; k < 100; ++k) {
       const double slope = slope_at(t);
-      if (!(std::abs(slope) > 0.01 * promised) || !(promised > 0)) break;
+      if (!(std::abs(slope) > flat_enough * promised) || !(promised > 0)) break;
       (slope < 0 ? below : above) = {t, slope};
       const double share = k % 2 == 0 ? below[1] / (below[1] - above[1]) : 0.5;  // the secant, then bisection
       t = std::isinf(above[0]) ? 2 * t : below[0] + share * (above[0] - below[0]);
@@ -243,14 +264,13 @@ class newton_solver {
   }
 
   solution conclusion() {
-    for (Index i = 0; i < value_.size(); ++i) pull_[i] += w_[bias_of(i)];
+    for (Index i = 0; i < value_.size(); ++i) gradient_[i] += w_[bias_of(i)];
     proposal_ = list<double>();
     active_ = list<int>();
-    solution result =
-        conclude(task_, {lower_, upper_, std::move(value_), std::move(pull_), task_.start.split}, everyone_);
+    solution result = conclude({lower_, upper_, std::move(value_), std::move(gradient_), task_.start.split},
+                               task_.start.gradient, ranks_);
     // A fit that was stopped has better weights and biases than its values would give.
-    if (means_.watch.status() != training_status::converged)
-      result.level = {w_[features_], w_[features_ + 1]};
+    if (progress_.stopped()) result.multiplier = {w_[features_], w_[features_ + 1]};
     result.weights = w_.head(features_);
     result.iterations = steps_;
     result.evaluations = evaluations_ + system_.evaluations();
@@ -259,24 +279,24 @@ class newton_solver {
 
   const problem& task_;
   feature_rows<Scalar>& z_;
-  const resources& means_;
-  const collective& everyone_;
+  monitor& progress_;
+  const cluster& ranks_;
   newton_system<Scalar> system_;
   const list<double>& lower_;
   const list<double>& upper_;
   list<double> value_;
-  list<double> pull_;  ///< up to date for the active variables
+  list<double> gradient_;  ///< up to date for the active variables
   list<double> proposal_;
   list<int> active_;
   Index features_;
   Eigen::VectorXd w_;    ///< the weights, then the biases
-  Eigen::VectorXd sum_;  ///< of this machine's proposals times their rows, in the same layout
+  Eigen::VectorXd sum_;  ///< of this rank's proposals times their rows, in the same layout
   Eigen::Vector2d totals_ = Eigen::Vector2d::Zero();
-  double count_ = everyone_.total(static_cast<double>(value_.size()));
+  double count_ = ranks_.total(static_cast<double>(value_.size()));
   double mean_range_ = 0;
   double row_length_;
   double s_ = 1;
-  double caution_ = 3;  ///< the margin for setting aside, in gaps or movements of the last round
+  double caution_ = 3;  ///< the margin for shrinking, in gaps or movements of the last round
   Index steps_ = 0;
   Index evaluations_ = 0;
 };

@@ -1,8 +1,10 @@
 #pragma once
 
+// The linear equations of one Newton step, by Cholesky's factorisation or by conjugate gradients.
+
 #include "../../base/random.hpp"
+#include "../kkt.hpp"
 #include "../monitor.hpp"
-#include "../problem.hpp"
 #include "feature_rows.hpp"
 
 namespace rbfsvm::detail {
@@ -10,8 +12,11 @@ namespace rbfsvm::detail {
 /// Whether Newton's equations are factorised. With many or sparse features, conjugate gradients are cheaper.
 inline bool suits_factorisation(Index features, double fill, double memory_bytes) {
   const auto size = static_cast<double>(features);
-  return features <= 8192 && size <= std::max(8 * fill, 1024.0) &&
-         16 * size * size <= std::max(memory_bytes / 2, 2e7);
+  constexpr double always = 1024;  // its factorisation takes milliseconds
+  constexpr double never = 8192;   // and this one's, seconds
+  constexpr double sparsest = 8;   // features for each stored value
+  const double bytes = 2 * sizeof(double) * size * size;
+  return size <= always || (size <= never && size <= sparsest * fill && bytes <= memory_bytes / 2);
 }
 
 /// Newton's equations (I + s Z'Z) d = r, where Z holds the rows of the curved variables. A row is its
@@ -19,8 +24,8 @@ inline bool suits_factorisation(Index features, double fill, double memory_bytes
 template <class Scalar>
 class newton_system {
  public:
-  newton_system(const problem& task, feature_rows<Scalar>& z, bool factorise, const collective& everyone)
-      : task_(task), z_(z), everyone_(everyone), size_(z.features() + max_groups), factorise_(factorise) {
+  newton_system(const problem& task, feature_rows<Scalar>& z, bool factorise, const cluster& ranks)
+      : task_(task), z_(z), ranks_(ranks), size_(z.features() + max_groups), factorise_(factorise) {
     if (!factorise) return;
     gram_ = padded_matrix<double>(size_, size_);
     factor_ = padded_matrix<double>(size_, size_);
@@ -32,7 +37,7 @@ class newton_system {
   /// Makes `curved` the rows of Z. Where they are many times the features, a sample stands for them: the step
   /// is then a little worse and much cheaper. Successive samples overlap as far as they can.
   void choose(list<int> curved) {
-    const double count = everyone_.total(static_cast<double>(curved.size()));
+    const double count = ranks_.total(static_cast<double>(curved.size()));
     share_ = std::min(1.0, sample_size_ / count);
     if (share_ < 1)
       curved.erase_if([&](int i) { return random_source(static_cast<std::uint64_t>(i)).uniform() > share_; });
@@ -54,27 +59,30 @@ class newton_system {
     Eigen::VectorXd identity = Eigen::VectorXd::Ones(size_);
     const Index first_group =
         std::lower_bound(curved_.begin(), curved_.end(), task_.start.split) - curved_.begin();
-    identity[size_ - 2] = everyone_.total(static_cast<double>(first_group)) > 0 ? 0 : s;
-    identity[size_ - 1] = everyone_.total(static_cast<double>(curved_.size() - first_group)) > 0 ? 0 : s;
+    identity[size_ - 2] = ranks_.total(static_cast<double>(first_group)) > 0 ? 0 : s;
+    identity[size_ - 1] = ranks_.total(static_cast<double>(curved_.size() - first_group)) > 0 ? 0 : s;
     if (!factorise_) return conjugate_gradients(s, identity, std::move(r));
     update_gram();
     // Rounding can outweigh I when s is huge. A ridge then makes the step shorter, but still downhill.
     for (double ridge = 0;; ridge = std::max(100 * ridge, 1e-15)) {
       std::copy_n(gram_[0], gram_.stored(), factor_[0]);
-      everyone_.sum(factor_[0], factor_.stored());
+      ranks_.sum(factor_[0], factor_.stored());
       double trace = 0;
       for (Index i = 0; i < size_; ++i) trace += factor_[i][i];
       for (Index i = 0; i < size_; ++i) factor_[i][i] += identity[i] / s + ridge * trace;
-      if (everyone_.most(cholesky(factor_) ? 0 : 1) == 0) break;
+      if (ranks_.most(cholesky(factor_) ? 0 : 1) == 0) break;
       if (ridge > 1) fail<convergence_error>({"the features overflow in Newton's equations; scale them"});
     }
     cholesky_solve(factor_, r.data());
-    everyone_.share(r.data(), size_);  // processors of different widths round differently
+    ranks_.share(r.data(), size_);  // processors of different widths round differently
     return r / s;
   }
 
  private:
   static constexpr Index batch_rows = 256;
+  /// Newton's method needs only a rough direction.
+  static constexpr double residual_left = 0.01;
+  static constexpr int max_conjugate_steps = 500;
 
   /// Adds and removes rows, if that is less work than starting again.
   void update_gram() {
@@ -122,7 +130,7 @@ class newton_system {
       }
       add_rows(result.data(), z_.features(), z, scores.data());
     });
-    everyone_.sum(result.data(), size_);
+    ranks_.sum(result.data(), size_);
     evaluations_ += 2 * rows.size();
     return result;
   }
@@ -132,8 +140,8 @@ class newton_system {
     Eigen::VectorXd x = Eigen::VectorXd::Zero(size_);
     Eigen::VectorXd direction = r;
     double norm = r.squaredNorm();
-    const double enough = norm * 1e-4;
-    for (int step = 0; step < 500 && norm > enough; ++step) {
+    const double enough = norm * residual_left * residual_left;
+    for (int step = 0; step < max_conjugate_steps && norm > enough; ++step) {
       const Eigen::VectorXd image = identity.cwiseProduct(direction) + s * apply_gram(rows, direction);
       const double length = norm / direction.dot(image);
       if (!(length > 0) || std::isinf(length)) break;
@@ -147,14 +155,15 @@ class newton_system {
 
   const problem& task_;
   feature_rows<Scalar>& z_;
-  const collective& everyone_;
+  const cluster& ranks_;
   Index size_;
   bool factorise_;
   list<int> curved_;
-  double sample_size_ = std::max(8 * static_cast<double>(size_), 4096.0);
+  double sample_size_ =
+      std::max(8 * static_cast<double>(size_), 4096.0);  ///< enough rows to span the features
   double share_ = 1;
   list<int> in_gram_;
-  padded_matrix<double> gram_;  ///< Z'Z over this machine's rows
+  padded_matrix<double> gram_;  ///< Z'Z over this rank's rows
   padded_matrix<double> factor_;
   padded_matrix<double> batch_;
   Index evaluations_ = 0;

@@ -108,15 +108,15 @@ class recomputed_features final : public feature_rows<Scalar> {
     });
   }
 
-  void add_to(double* sum, slice<int> rows, slice<double> weights, bool exactly) override {
-    if (!landmarks_ || exactly) return feature_rows<Scalar>::add_to(sum, rows, weights, exactly);
+  void add_to(double* sum, slice<int> rows, slice<double> factors, bool from_features) override {
+    if (!landmarks_ || from_features) return feature_rows<Scalar>::add_to(sum, rows, factors, from_features);
     auto [near, far] = split(rows);
-    feature_rows<Scalar>::add_to(sum, gather(rows, near), gather(weights, near), exactly);
+    feature_rows<Scalar>::add_to(sum, gather(rows, near), gather(factors, near), from_features);
     if (far.empty()) return;
     list<double> totals(features());
     read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
       const auto matrix = matrix_in_double(landmarks_->kernel, x, &landmarks_->landmarks);
-      accumulate(*matrix->columns(indices(features())), indices(x.rows()), gather(weights, part),
+      accumulate(*matrix->columns(indices(features())), indices(x.rows()), gather(factors, part),
                  totals.data());
     });
     for (Index i = 0; i < features(); ++i)

@@ -1,0 +1,58 @@
+#pragma once
+
+// Computes Nystroem features with the tile loop, in the precision T: whitening * k(landmarks, x).
+
+#include "../matrix/erased_map.hpp"
+#include "../matrix/kernel_table.hpp"
+#include "../tiles/linear_algebra.hpp"
+
+namespace rbfsvm::detail {
+
+template <class T, class Scalar>
+class whitened_kernel {
+ public:
+  /// The whitening is the transpose of `upper`.
+  whitened_kernel(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& landmarks,
+                  const padded_matrix<double>& upper)
+      : table_(kernel, landmarks), whitening_(upper.rows(), upper.rows()), lines_(indices(upper.rows())) {
+    for (Index i = 0; i < upper.rows(); ++i) {
+      for (Index j = 0; j <= i; ++j) whitening_[i][j] = static_cast<T>(upper[j][i]);
+    }
+  }
+
+  [[nodiscard]] const padded_matrix<T>& whitening() const { return whitening_; }
+
+  void write(const samples<Scalar>& x, strided<Scalar> out) const {
+    // The kernel values come out as lines of a panel, so each feature is a row of the tile.
+    constexpr Index height = 24;
+    const Index features = lines_.size();
+    const buffer<T> values((features + height) * panel_width);
+    const strided<T> tile{&values[features * panel_width], panel_width};
+    const buffer<Scalar> narrow(std::same_as<T, Scalar> ? 0 : height * panel_width);
+    for (Index first = 0; first < x.rows(); first += panel_width) {
+      const samples<Scalar> block = x.middle_rows(first, std::min(panel_width, x.rows() - first));
+      if (block.rows() < panel_width) std::fill_n(values.data(), features * panel_width, T{0});
+      table_.write(&block, {values.data(), panel_width});
+      for (Index top = 0; top < features; top += height) {
+        checkpoint();
+        const Index count = std::min(height, features - top);
+        const T* rows[height];
+        for (Index r = 0; r < count; ++r) rows[r] = whitening_[top + r];
+        dense_tile<T>({rows, count}, {{values.data(), panel_width}, {lines_.data(), top + count}}, tile);
+        if constexpr (std::same_as<T, Scalar>) {
+          transpose<Scalar>(tile, count, block.rows(), out.from(first, top));
+        } else {
+          std::copy_n(tile.data, count * panel_width, narrow.data());
+          transpose<Scalar>({narrow.data(), panel_width}, count, block.rows(), out.from(first, top));
+        }
+      }
+    }
+  }
+
+ private:
+  kernel_table<T, Scalar> table_;
+  padded_matrix<T> whitening_;
+  list<int> lines_;
+};
+
+}  // namespace rbfsvm::detail
