@@ -15,6 +15,10 @@ using dense_matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen
 template <class Scalar>
 using sparse_matrix = Eigen::SparseMatrix<Scalar, Eigen::RowMajor>;
 
+/// The layout of most results: Eigen's usual one, whatever EIGEN_DEFAULT_TO_ROW_MAJOR says.
+template <class Scalar>
+using column_matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+
 /// What a feature map's `transform` is passed.
 template <class Scalar>
 using dense_view = Eigen::Map<const dense_matrix<Scalar>>;

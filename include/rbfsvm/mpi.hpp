@@ -102,7 +102,7 @@ auto train_across(MPI_Comm communicator, const Map& map, const X& x, const Y& y,
                       "their number of features; build the map from mpi::shared_sample", ranks);
     require_agreement({z.row(0).values, z.row(0).values + z.stored()}, 1e-2,
                       "their feature maps; build the map from mpi::shared_sample, with one seed", ranks);
-    return train_streamed<Label, matrix_like<X>>(map, samples_in_memory<T>(data), labels, options, ranks);
+    return train<Label, matrix_like<X>>(map, samples_in_memory<T>(data), labels, options, ranks);
   });
 }
 

@@ -54,4 +54,14 @@ inline void checkpoint() {
   if (context.overdue != nullptr && (*context.overdue)()) throw interrupted();
 }
 
+/// False if `work` was dropped at a checkpoint.
+inline bool unless_interrupted(function_ref<void()> work) {
+  try {
+    work();
+    return true;
+  } catch (const interrupted&) {
+    return false;
+  }
+}
+
 }  // namespace rbfsvm::detail

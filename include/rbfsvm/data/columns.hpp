@@ -92,6 +92,8 @@ struct origin {
   list<int> columns;
   list<double> values;
 
+  bool operator==(const origin&) const = default;
+
   [[nodiscard]] row_view<double> row() const { return {values.data(), columns.data(), values.size(), true}; }
 
   /// Calls `use(column, sample[column] - origin[column])` for each non-zero difference, in order.

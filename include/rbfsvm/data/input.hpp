@@ -2,7 +2,7 @@
 
 #include <memory_resource>
 
-#include "../tiles/tile.hpp"
+#include "../base/vectors.hpp"
 #include "samples.hpp"
 
 // From the caller's Eigen objects to checked `samples`, and back.
@@ -107,6 +107,18 @@ Eigen::VectorXd finite_vector(const Eigen::DenseBase<Y>& y, std::string_view nam
     if (!std::isfinite(values[i])) fail({name, " has ", values[i], " in row ", i, "; remove the row"});
   }
   return values;
+}
+
+/// The checked weight of each row.
+inline list<double> checked_weights(const Eigen::VectorXd& given, Index rows) {
+  if (given.size() == 0) return list<double>(rows, 1.0);
+  if (given.size() != rows)
+    fail({"sample_weights has ", given.size(), " entries, but x has ", rows, " rows"});
+  for (Index i = 0; i < rows; ++i) {
+    if (given[i] >= 0 && std::isfinite(given[i])) continue;
+    fail({"sample_weights has ", given[i], " in row ", i, "; a weight must be finite and not negative"});
+  }
+  return {given.data(), given.data() + rows};
 }
 
 /// `x` as the type `Matrix`.

@@ -58,4 +58,25 @@ double value_at(const X& sample, Index column) {
   return value_at(to_row(sample, memory), column);
 }
 
+/// z.w
+template <class Scalar>
+double row_product(const row_view<Scalar>& z, const double* w) {
+  if (!z.sparse) return inner_product(z.values, w, z.size);
+  double sums[4] = {};
+  Index k = 0;
+  for (; k + 4 <= z.size; k += 4) {
+#pragma GCC unroll 4
+    for (Index j = 0; j < 4; ++j) sums[j] += static_cast<double>(z.values[k + j]) * w[z.columns[k + j]];
+  }
+  for (; k < z.size; ++k) sums[0] += static_cast<double>(z.values[k]) * w[z.columns[k]];
+  return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/// sum += factor * z
+template <class Scalar>
+void add_row(double* sum, double factor, const row_view<Scalar>& z) {
+  if (!z.sparse) return add_scaled(sum, factor, z.values, z.size);
+  for (Index k = 0; k < z.size; ++k) sum[z.columns[k]] += factor * static_cast<double>(z.values[k]);
+}
+
 }  // namespace rbfsvm::detail

@@ -30,15 +30,19 @@ struct precomputed_kernel {
 
 namespace detail {
 
-/// Checks a Gram matrix, and returns the numbers that stand for its samples.
+/// What stands for these training samples in a model.
 template <class T>
-samples<T> gram_row_numbers(const samples<T>& gram) {
+samples<T> row_numbers(const list<int>& rows) {
+  return samples<T>(dense_matrix<T>(Eigen::VectorXi::Map(rows.data(), rows.size()).template cast<T>()));
+}
+
+template <class T>
+void check_gram(const samples<T>& gram) {
   if (gram.is_sparse() || gram.rows() != gram.cols()) {
     fail({"a precomputed Gram matrix must be dense and square, but x is ", gram.rows(), " by ", gram.cols()});
   }
-  dense_matrix<T> numbers(gram.rows(), 1);
+
   for (Index i = 0; i < gram.rows(); ++i) {
-    numbers(i, 0) = static_cast<T>(i);
     for (Index j = 0; j < i; ++j) {
       const T below = gram.row(i).values[j];
       const T above = gram.row(j).values[i];
@@ -48,7 +52,6 @@ samples<T> gram_row_numbers(const samples<T>& gram) {
             ", ", i, ") is ", above});
     }
   }
-  return samples<T>(std::move(numbers));
 }
 
 template <class Scalar>

@@ -19,6 +19,11 @@ struct landmark_form {
   kernel_pointer<Scalar> kernel;
   samples<Scalar> landmarks;
   strided<const double> whitening;
+
+  /// Adds whitening' w to `coefficients`, because z(x).w = k(landmarks, x).(whitening' w).
+  void fold(const double* w, double* coefficients) const {
+    for (Index i = 0; i < landmarks.rows(); ++i) add_scaled(coefficients, w[i], whitening[i], i + 1);
+  }
 };
 
 template <class Scalar>

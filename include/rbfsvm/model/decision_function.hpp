@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../matrix/erased_map.hpp"
-#include "../solver/linear/feature_rows.hpp"
+#include "../tiles/linear_algebra.hpp"
 
 namespace rbfsvm::detail {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "../svm/options.hpp"
 #include "model_parts.hpp"
 
 namespace rbfsvm {
@@ -165,12 +164,6 @@ class model {
   }
 
   std::shared_ptr<const detail::model_parts<T>> parts_;
-};
-
-template <real T, class Label = double>
-struct fit_result {
-  rbfsvm::model<T, Label> model;
-  training_report report;
 };
 
 }  // namespace rbfsvm

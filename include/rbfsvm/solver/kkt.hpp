@@ -78,6 +78,7 @@ inline solution conclude(const variables& v, const list<double>& p, const cluste
   solution result;
   result.value = v.value;
   result.gap = found.gap();
+  result.highest_rising = found.group[0].up;
   for (int group = 0; group < max_groups; ++group) {
     double sum = 0;
     double count = 0;

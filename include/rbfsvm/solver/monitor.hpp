@@ -27,18 +27,35 @@ namespace detail {
 /// Several threads may share one.
 class monitor {
  public:
-  monitor(std::function<void(const training_progress&)> progress, std::stop_token stop, double limit_seconds)
-      : progress_(std::move(progress)), stop_(std::move(stop)), limit_seconds_(limit_seconds) {}
-
-  void expect(Index problems) { state_.problems = problems; }
+  monitor(std::function<void(const training_progress&)> progress, std::stop_token stop, double limit_seconds,
+          Index problems)
+      : progress_(std::move(progress)),
+        stop_(std::move(stop)),
+        limit_seconds_(limit_seconds),
+        state_{.problems = problems} {}
 
   [[nodiscard]] double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
   [[nodiscard]] training_status status() const { return status_; }
   [[nodiscard]] bool stopped() const { return status_ != training_status::converged; }
+  [[nodiscard]] bool can_stop() const { return stop_.stop_possible() || limit_seconds_ < HUGE_VAL; }
   /// Makes the other problems stop too, because one has thrown or another rank has stopped.
   void abandon(training_status why = training_status::cancelled) { status_ = why; }
+  /// For another try, after a problem has thrown.
+  void restart() {
+    status_ = training_status::converged;
+    stopped_at_ = HUGE_VAL;
+    state_.solved = 0;
+  }
+
+  /// Whether even the work of winding up should be dropped.
+  bool overdue() {
+    if (look()) return false;
+    double unset = HUGE_VAL;
+    stopped_at_.compare_exchange_strong(unset, seconds());
+    return seconds() > stopped_at_ + grace_seconds;
+  }
 
   /// Whether a solver that is still at `gap` should go on.
   bool proceed(double gap, double tolerance) {
@@ -48,9 +65,7 @@ class monitor {
       widest_ = std::max(widest_, gap);
       report(std::log(widest_ / gap) / std::log(std::max(widest_ / tolerance, 2.0)), report_seconds);
     }
-    if (stop_.stop_requested()) status_ = training_status::cancelled;
-    if (limit_seconds_ < HUGE_VAL && seconds() >= limit_seconds_) status_ = training_status::timed_out;
-    return status_ == training_status::converged;
+    return look();
   }
 
   void finished(double gap) {
@@ -62,6 +77,15 @@ class monitor {
 
  private:
   static constexpr double report_seconds = 0.05;
+  /// Most fits need less than this to bring the gradient up to date and measure their gap.
+  static constexpr double grace_seconds = 0.1;
+
+  /// False once training should stop.
+  bool look() {
+    if (stop_.stop_requested()) status_ = training_status::cancelled;
+    if (limit_seconds_ < HUGE_VAL && seconds() >= limit_seconds_) status_ = training_status::timed_out;
+    return !stopped();
+  }
 
   void report(double share_of_problem, double pause_seconds) {
     const double now = seconds();
@@ -78,6 +102,7 @@ class monitor {
   double limit_seconds_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<training_status> status_ = training_status::converged;
+  std::atomic<double> stopped_at_ = HUGE_VAL;
   std::mutex guard_;
   training_progress state_;
   double widest_ = 0;

@@ -9,6 +9,8 @@
 // group that can fall. The largest such excess is the KKT gap.
 
 #include <array>
+#include <cmath>
+#include <limits>
 
 #include "../base/list.hpp"
 
@@ -69,9 +71,16 @@ struct solution {
   double quadratic = 0;  ///< b'Kb
   double linear = 0;     ///< p'b
   Index iterations = 0;
-  Index evaluations = 0;    ///< of kernel entries, or of products with a row of features
-  Eigen::VectorXd weights;  ///< the sum of b times features, from a solver that has them
-  known_product known;      ///< of `value`, from the exact solver
+  Index evaluations = 0;              ///< of kernel entries, or of products with a row of features
+  Eigen::VectorXd weights;            ///< the sum of b times features, from a solver that has them
+  known_product known;                ///< of `value`, from the exact solver
+  double highest_rising = -HUGE_VAL;  ///< the largest gradient in the first group of a variable that can rise
+
+  /// For a fit that was stopped with no time to measure these.
+  void forget_measures() {
+    gap = HUGE_VAL;
+    quadratic = linear = std::numeric_limits<double>::quiet_NaN();
+  }
 };
 
 }  // namespace rbfsvm::detail

@@ -1,41 +1,28 @@
 #pragma once
 
-#include "../base/threads.hpp"
-#include "../model/model_parts.hpp"
+// An SVM type as the solvers' problems, and how a solution becomes scores.
+
 #include "../solver/kkt.hpp"
 #include "options.hpp"
-
-// What an SVM type tells the solvers, and what it makes of their answer.
+#include "training_set.hpp"
 
 namespace rbfsvm::detail {
 
-/// One solved problem. The score is (the sum of value * kernel) / margin + bias.
-struct output {
-  solution solved;
-  double bias = 0;
-  double margin = 1;
-  list<int> rows = {};        ///< those of `solved.value`, once its zeros are dropped
-  list<int> known_rows = {};  ///< those of `solved.known`
-};
-
-using solver_ref = function_ref<solution(const problem&)>;
-
-/// An SVM type on given labels and weights.
 struct formulation {
   svm_type type;
   list<double> classes = {};
-  list<Index> sizes = {};  ///< the variables of each problem, on all machines
-  double c = 1;            ///< the scale of the bounds
-  double score_scale = 1;  ///< the margin, or the spread of the targets
+  list<Index> sizes = {};              ///< the variables of each problem, on all ranks
+  double c = 1;                        ///< the scale of the bounds
+  double allowance = score_allowance;  ///< how far rounding may move a score
+  double least_margin = 0;             ///< of a nu-SVC
   std::function<problem(Index)> pose = {};
-  std::function<output(problem&, solver_ref)> solve = {};
+
+  [[nodiscard]] Index largest_problem() const { return *std::max_element(sizes.begin(), sizes.end()); }
 };
 
-/// For a problem with one group, the level of the gradients is the bias.
-inline output solve_plainly(const problem& task, solver_ref solve) {
-  output result{solve(task)};
-  result.bias = result.solved.multiplier[0];
-  return result;
+/// The power of two nearest to a scale. Dividing by it changes no digit.
+inline double power_of_two_near(double scale) {
+  return scale > 0 ? std::exp2(std::round(std::log2(scale))) : 1;
 }
 
 /// Adds a variable for each of `rows` to the last group, in [0, bound] or [bound, 0], where the bound is
@@ -77,35 +64,6 @@ inline void start_at_share(problem& task, int group, double share) {
 inline double require_nu(double nu) {
   if (!(nu > 0 && nu <= 1)) fail({"nu must be above 0 and at most 1, but is ", nu});
   return nu;
-}
-
-/// The checked weight of each row.
-inline list<double> row_weights(const Eigen::VectorXd& given, Index rows) {
-  if (given.size() == 0) return list<double>(rows, 1.0);
-  if (given.size() != rows)
-    fail({"sample_weights has ", given.size(), " entries, but x has ", rows, " rows"});
-  for (Index i = 0; i < rows; ++i) {
-    if (given[i] >= 0 && std::isfinite(given[i])) continue;
-    fail({"sample_weights has ", given[i], " in row ", i, "; a weight must be finite and not negative"});
-  }
-  return {given.data(), given.data() + rows};
-}
-
-/// The rows that count, and their total weight on all machines.
-inline std::pair<list<int>, double> weighted_rows(const list<double>& weights, const cluster& ranks) {
-  list<int> rows = where(weights.size(), [&](int i) { return weights[i] != 0; });
-  const double total = ranks.total(std::accumulate(weights.begin(), weights.end(), 0.0));
-  if (total == 0) fail({"x has no rows with a positive weight, so there is nothing to train on"});
-  return {std::move(rows), require_finite("the sum of sample_weights", total)};
-}
-
-/// Labels or targets of any arithmetic type, checked, in double.
-template <class Y>
-list<double> to_labels(const Eigen::DenseBase<Y>& y, Index rows) {
-  if (y.size() != rows)
-    fail({"y has ", y.size(), " entries, but x has ", rows, " rows; give one label for each row"});
-  const Eigen::VectorXd values = finite_vector(y, "y");
-  return {values.data(), values.data() + rows};
 }
 
 }  // namespace rbfsvm::detail

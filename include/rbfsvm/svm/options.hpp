@@ -1,9 +1,13 @@
 #pragma once
 
+// What the training functions take and return.
+
 #include <limits>
 #include <map>
 #include <memory>
 
+#include "../base/budget.hpp"
+#include "../model/model.hpp"
 #include "../solver/monitor.hpp"
 
 namespace rbfsvm {
@@ -79,10 +83,16 @@ namespace detail {
 
 struct common_options {
   RBFSVM_TRAINING_OPTIONS
+
+  [[nodiscard]] double memory_bytes() const { return memory_mib * mebibyte; }
 };
 
 template <class Options>
 common_options common_part(const Options& o) {
+  require_positive("tolerance", o.tolerance);
+  require_positive("memory_mib", o.memory_mib);
+  if (!(o.time_limit_seconds >= 0))
+    fail({"time_limit_seconds must not be negative, but is ", o.time_limit_seconds});
   return {o.tolerance, o.sample_weights,     o.memory_mib, o.threads,   o.progress,
           o.stop,      o.time_limit_seconds, o.route,      o.warm_start};
 }
@@ -103,6 +113,20 @@ struct training_report {
   warm_start_point solution = {};
 
   [[nodiscard]] bool converged() const { return status == training_status::converged; }
+};
+
+template <real T, class Label = double>
+struct fit_result {
+  rbfsvm::model<T, Label> model;
+  training_report report;
+};
+
+/// A nu-SVC found no margin between these two classes.
+struct margin_error : convergence_error {
+  margin_error(const std::string& message, double first, double second)
+      : convergence_error(message), labels{first, second} {}
+
+  std::array<double, 2> labels;
 };
 
 }  // namespace rbfsvm

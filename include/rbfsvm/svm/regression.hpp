@@ -7,55 +7,39 @@
 namespace rbfsvm {
 namespace detail {
 
-/// The problem with a tube of half-width `epsilon`, the positive variables first.
+/// The problem with a tube of half-width `epsilon`, the positive variables first. With a `nu`, each sign's
+/// variables sum to nu / 2 of their bounds, and the tube lies between the two multipliers.
 template <class Options>
-formulation tube_regression(svm_type type, const Options& options, double epsilon,
-                            const list<double>& targets, const cluster& ranks) {
-  formulation form{.type = type, .c = require_positive("c", options.c)};
-  const list<double> weights = row_weights(options.sample_weights, targets.size());
-  const auto [rows, total] = weighted_rows(weights, ranks);
-  const double mean = ranks.total(inner_product(weights.data(), targets.data(), targets.size())) / total;
-  double squares = 0;
-  for (const int i : rows) squares += weights[i] * (targets[i] - mean) * (targets[i] - mean);
-  const double spread = std::sqrt(ranks.total(squares) / total);
-  form.score_scale = require_finite("the spread of y", spread) > 1e-9 * std::abs(mean) ? spread : 1;
+formulation tube_regression(svm_type type, const Options& options, const training_set& set, double epsilon,
+                            double nu) {
+  const double c = require_positive("c", options.c);
+  const double spread = require_finite("the spread of y", set.spread) > 0 ? set.spread : 1;
   // The tolerance is in the targets' units, so it shrinks with targets that are small.
-  problem task{.tolerance = options.tolerance * std::min(1.0, form.score_scale)};
-  add_variables(task, rows, weights, form.c, -epsilon);
-  add_variables(task, rows, weights, -form.c, epsilon);
-  for (Index i = 0; i < task.rows.size(); ++i) task.start.gradient[i] += targets[task.rows[i]];
-  form.sizes = {static_cast<Index>(ranks.total(static_cast<double>(task.rows.size())))};
-  form.pose = [task = std::move(task)](Index) { return task; };
-  return form;
+  const double tolerance = options.tolerance * std::min(1.0, spread);
+  return {.type = type,
+          .sizes = {2 * static_cast<Index>(set.members[0].count)},
+          .c = c,
+          .allowance = score_allowance * spread,
+          .pose = [&set, c, epsilon, nu, tolerance](Index) {
+            problem task{.tolerance = tolerance};
+            add_variables(task, set.members[0].rows, set.weights, c, -epsilon);
+            add_variables(task, set.members[0].rows, set.weights, -c, epsilon);
+            for (Index i = 0; i < task.rows.size(); ++i) task.start.gradient[i] += set.labels[task.rows[i]];
+            if (nu == 0) return task;
+            task.start.split /= 2;
+            for (const int group : {0, 1}) start_at_share(task, group, nu / 2);
+            return task;
+          }};
 }
 
-/// epsilon-SVR: the coefficients sum to 0.
-inline formulation formulate(const svr_options& options, const list<double>& targets, const cluster& ranks) {
+inline formulation formulate(const svr_options& options, const training_set& set, double /*magnitude*/) {
   if (require_finite("epsilon", options.epsilon) < 0)
     fail({"epsilon must not be negative, but is ", options.epsilon});
-  formulation form = tube_regression(svm_type::svr, options, options.epsilon, targets, ranks);
-  form.solve = solve_plainly;
-  return form;
+  return tube_regression(svm_type::svr, options, set, options.epsilon, 0);
 }
 
-/// nu-SVR: each sign's variables sum to nu / 2 of their bounds, and the tube lies between the two levels.
-inline formulation formulate(const nu_svr_options& options, const list<double>& targets,
-                             const cluster& ranks) {
-  const double nu = require_nu(options.nu);
-  formulation form = tube_regression(svm_type::nu_svr, options, 0, targets, ranks);
-  form.pose = [nu, plain = std::move(form.pose)](Index k) {
-    problem task = plain(k);
-    task.start.split /= 2;
-    start_at_share(task, 0, nu / 2);
-    start_at_share(task, 1, nu / 2);
-    return task;
-  };
-  form.solve = [](problem& task, solver_ref solve) {
-    output result{solve(task)};
-    result.bias = (result.solved.multiplier[0] + result.solved.multiplier[1]) / 2;
-    return result;
-  };
-  return form;
+inline formulation formulate(const nu_svr_options& options, const training_set& set, double /*magnitude*/) {
+  return tube_regression(svm_type::nu_svr, options, set, 0, require_nu(options.nu));
 }
 
 /// A regressor predicts in the type of its targets, or in double if they are integers.
@@ -69,7 +53,8 @@ template <sample_matrix X, kernel<X> K, class Y>
 fit_result<typename X::Scalar, detail::target_of<Y>> train_svr(const K& kernel, const X& x,
                                                                const Eigen::DenseBase<Y>& targets,
                                                                const svr_options& options = {}) {
-  return detail::train<detail::target_of<Y>>(kernel, x, detail::to_labels(targets, x.rows()), options);
+  return detail::train_in_memory<detail::target_of<Y>>(kernel, x, detail::to_labels(targets, x.rows()),
+                                                       options);
 }
 
 /// Support vector regression that chooses epsilon, so that at most nu of the rows lie outside the tube.
@@ -77,7 +62,8 @@ template <sample_matrix X, kernel<X> K, class Y>
 fit_result<typename X::Scalar, detail::target_of<Y>> train_nu_svr(const K& kernel, const X& x,
                                                                   const Eigen::DenseBase<Y>& targets,
                                                                   const nu_svr_options& options = {}) {
-  return detail::train<detail::target_of<Y>>(kernel, x, detail::to_labels(targets, x.rows()), options);
+  return detail::train_in_memory<detail::target_of<Y>>(kernel, x, detail::to_labels(targets, x.rows()),
+                                                       options);
 }
 
 }  // namespace rbfsvm

@@ -1,5 +1,7 @@
 #pragma once
 
+// Training on rows that are too many for memory.
+
 #include "../base/random.hpp"
 #include "classification.hpp"
 #include "one_class.hpp"
@@ -10,7 +12,7 @@ namespace rbfsvm {
 /// Rows that are too many for memory, read a block at a time as often as training needs. Only their labels
 /// are kept. `Matrix` is `dense_matrix<T>` or `sparse_matrix<T>`, the storage of the blocks.
 template <class Matrix>
-class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
+class row_source final : detail::sample_stream<typename Matrix::Scalar> {
   using T = typename Matrix::Scalar;
   using visitor = detail::function_ref<void(const samples<T>&, const detail::list<double>&)>;
 
@@ -36,7 +38,7 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
     detail::list<double> labels;
     each_block([&](const samples<T>& x, const detail::list<double>& y) {
       detail::check_rows(x, "the source", labels.size());
-      if (labels.empty()) first_ = x.select(detail::spread_over(x.rows(), 16));
+      if (labels.empty()) first_ = x.select(detail::spread_over(x.rows(), this->few));
       detail::check_width(x.is_sparse(), x.cols(), first_.cols(), "a block");
       cols_ = std::max(cols_, x.cols());
       labels.append(y);
@@ -48,8 +50,6 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
   [[nodiscard]] Index rows() const override { return labels_->size(); }
   [[nodiscard]] Index cols() const override { return cols_; }
   [[nodiscard]] Eigen::VectorXd labels() const { return Eigen::VectorXd::Map(labels_->data(), rows()); }
-  /// The same without a copy, for the solver.
-  [[nodiscard]] const detail::list<double>& label_list() const { return *labels_; }
 
   /// Up to `count` random rows, for building a feature map. One pass.
   [[nodiscard]] Matrix sample(Index count, std::uint64_t seed = 0) const {
@@ -78,7 +78,14 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
     return result;
   }
 
-  [[nodiscard]] samples<T> first_rows() const override { return first_; }
+ private:
+  friend struct detail::access;
+
+  [[nodiscard]] std::pair<const detail::sample_stream<T>&, const detail::list<double>&> row_stream() const {
+    return {*this, *labels_};
+  }
+
+  [[nodiscard]] samples<T> few_rows() const override { return first_; }
 
   void read(detail::slice<int> chosen, Index block,
             detail::function_ref<void(const samples<T>&)> use) const override {
@@ -87,6 +94,7 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
     detail::list<samples<T>> parts;
     Index waiting = 0;
     pass_(sink([&](const samples<T>& x, const detail::list<double>& y) {
+      detail::checkpoint();
       if (start + x.rows() > rows() || !std::equal(y.begin(), y.end(), labels_->begin() + start))
         fail_on_change();
       while (next < chosen.size() && chosen[next] < start + x.rows()) {
@@ -108,7 +116,6 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
     if (start != rows()) fail_on_change();
   }
 
- private:
   [[noreturn]] static void fail_on_change() {
     detail::fail({"the source gave other rows when it was read again; it must not change during training"});
   }
@@ -131,32 +138,42 @@ class row_source final : public detail::sample_stream<typename Matrix::Scalar> {
   Index cols_ = 0;
 };
 
+namespace detail {
+
+template <class Map, class Matrix, class Options>
+auto train_on_source(const Map& map, const row_source<Matrix>& source, const Options& options) {
+  const auto [stream, labels] = access::row_stream(source);
+  return train<double, Matrix>(map, stream, labels, options);
+}
+
+}  // namespace detail
+
 // Training on a source takes a feature map, and gives labels in double.
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_svc(const Map& map, const row_source<Matrix>& source, const svc_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
+  return detail::train_on_source(map, source, options);
 }
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_nu_svc(const Map& map, const row_source<Matrix>& source, const nu_svc_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
+  return detail::train_on_source(map, source, options);
 }
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_svr(const Map& map, const row_source<Matrix>& source, const svr_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
+  return detail::train_on_source(map, source, options);
 }
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_nu_svr(const Map& map, const row_source<Matrix>& source, const nu_svr_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
+  return detail::train_on_source(map, source, options);
 }
 
 template <class Matrix, feature_map<Matrix> Map>
 auto train_one_class(const Map& map, const row_source<Matrix>& source,
                      const one_class_options& options = {}) {
-  return detail::train_streamed<double, Matrix>(map, source, source.label_list(), options);
+  return detail::train_on_source(map, source, options);
 }
 
 }  // namespace rbfsvm

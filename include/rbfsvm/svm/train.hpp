@@ -1,6 +1,10 @@
 #pragma once
 
-#include "map_training.hpp"
+// The driver of every fit, in memory, streamed or across ranks: pose the problems, solve them, assemble the
+// model. Each SVM type has its `formulate`, and each kind of kernel its route.
+
+#include "../kernels/gram.hpp"
+#include "linear_route.hpp"
 
 namespace rbfsvm::detail {
 
@@ -11,55 +15,99 @@ Index dimension_for(const Map& map, Index cols) {
   return cols;
 }
 
-/// Trains any SVM type. The overload of `formulate` for its options, in its own header, describes the
-/// problems.
-template <class Label, class K, class X, class Options>
-fit_result<typename X::Scalar, Label> train(const K& kernel, const X& x, const list<double>& labels,
-                                            const Options& options) {
-  using Scalar = typename X::Scalar;
-  const thread_limit limit(options.threads);
-  const samples<Scalar> data = checked_samples(x);
-  if (data.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
-  check_dimension(kernel, data);
-  const cluster alone;
-  training_run run(formulate(options, labels, alone), common_part(options), data.rows(), alone);
-  auto fit = [&] {
-    if constexpr (feature_map<K, X>) {
-      const Index dimension = dimension_for(kernel, data.cols());
-      return train_on_map(run, erase_map<X>(kernel, dimension), data, dimension);
-    } else {
-      if (options.route == training_route::features)
-        fail({"route asks for features, but the kernel is not a feature map"});
-      if constexpr (std::same_as<K, precomputed_kernel>) {
-        const samples<Scalar> numbers = gram_row_numbers(data);
-        solve_on_matrix(run, {std::make_unique<stored_matrix<Scalar>>(data)}, 0);
-        return finish_with_support(run, erase_kernel<X>(kernel), numbers, data.cols(), training_route::exact);
-      } else {
-        const auto erased = erase_kernel<X>(kernel);
-        run.link_to_chain(erased, data);
-        solve_on_kernel(run, erased, data, run.memory_bytes());
-        return finish_with_support(run, erased, data, data.cols(), training_route::exact);
-      }
+/// Erases the type of a kernel for samples of the matrix type X, and tries it on a few rows.
+template <class X, class K, class Scalar>
+auto route_for(const K& kernel, const sample_stream<Scalar>& x, const common_options& options, bool centred,
+               const cluster& ranks) {
+  if constexpr (feature_map<K, X>) {
+    const Index dimension =
+        dimension_for(kernel, static_cast<Index>(ranks.most(static_cast<double>(x.cols()))));
+    if (x.rows() > 0) {
+      check_dimension(kernel, x.few_rows());
+      check_width(x.few_rows().is_sparse(), x.cols(), dimension);
     }
-  }();
-  return {model<Scalar, Label>(fit.model), std::move(fit.report)};
+    return map_route<Scalar>(erase_map<X>(kernel, dimension), dimension, x, options, ranks);
+  } else if constexpr (std::same_as<K, linear_kernel<float>> || std::same_as<K, linear_kernel<double>>) {
+    return linear_route<Scalar>(erase_kernel<X>(kernel), x, options, centred);
+  } else {
+    check_dimension(kernel, x.all());
+    return kernel_route<Scalar>(erase_kernel<X>(kernel), x, options);
+  }
 }
 
-/// The same for rows that are read again and again, or that lie on several machines.
-template <class Label, class Matrix, class Map, class Options>
-fit_result<typename Matrix::Scalar, Label> train_streamed(const Map& map,
-                                                          const sample_stream<typename Matrix::Scalar>& x,
-                                                          const list<double>& labels, const Options& options,
-                                                          const cluster& ranks = {}) {
+/// Once training is stopped and a short grace has passed, every loop inside drops its work. Ranks must stay
+/// in step, so they stop only between Newton steps.
+template <class Route>
+dual_solution solve_in_time(const Route& route, const training_job& job) {
+  const auto is_overdue = [&] { return job.progress.overdue(); };
+  const function_ref<bool()> overdue(is_overdue);
+  const scoped watched(context.overdue, job.progress.can_stop() && job.ranks.alone() ? &overdue : nullptr);
+  dual_solution answer;
+  if (!unless_interrupted([&] { answer = route.solve(job); })) answer.outputs = unsolved_outputs(job.form);
+  return answer;
+}
+
+template <class Scalar>
+model<Scalar> assemble(const formulation& form, const dual_solution& answer, trained_function<Scalar> trained,
+                       Index dimension) {
+  model_parts<Scalar> parts{.type = form.type,
+                            .function = std::move(trained.function),
+                            .dimension = dimension,
+                            .support_indices = std::move(trained.support_indices),
+                            .classes = form.classes,
+                            .precedence = indices(form.classes.size())};
+  for (const output& out : answer.outputs) parts.biases.push_back(out.bias);
+  return model<Scalar>(std::move(parts));
+}
+
+inline training_report report_on(dual_solution answer, const training_job& job, Index rows) {
+  training_report report{
+      .status = job.progress.status(), .seconds = job.progress.seconds(), .route = answer.route};
+  for (const output& out : answer.outputs) {
+    report.gap = std::max(report.gap, out.solved.gap / out.margin);
+    report.objective += (out.solved.quadratic / 2 - out.solved.linear) / (out.margin * out.margin);
+    report.iterations += out.solved.iterations;
+    report.kernel_evaluations += out.solved.evaluations;
+  }
+  answer.type = job.form.type;
+  answer.rows = rows;
+  answer.c = job.form.c;
+  report.solution = std::make_shared<dual_solution>(std::move(answer));
+  return report;
+}
+
+template <class Route, class Options>
+auto fit(const Route& route, const training_set& set, const Options& given, const cluster& ranks) {
+  const common_options options = common_part(given);
+  const formulation form = formulate(given, set, route.magnitude());
+  if (options.warm_start) check_warm_start(*options.warm_start, form, set.labels.size());
+  monitor progress(options.progress, options.stop, options.time_limit_seconds, form.sizes.size());
+  const training_job job{form, options, ranks, progress};
+
+  dual_solution answer = solve_in_time(route, job);
+
+  auto trained = assemble(form, answer, route.function(answer, form.allowance), route.dimension());
+  return std::pair(std::move(trained), report_on(std::move(answer), job, set.labels.size()));
+}
+
+/// The one entry point. X is the matrix type in which a user's functor gets its rows.
+template <class Label, class X, class K, class Scalar, class Options>
+fit_result<Scalar, Label> train(const K& kernel, const sample_stream<Scalar>& x, const list<double>& labels,
+                                const Options& options, const cluster& ranks = {}) {
   const thread_limit limit(options.threads);
-  if (options.route == training_route::exact)
-    fail({"the exact route needs all rows in one machine's memory; leave route automatic"});
-  const Index dimension = dimension_for(map, static_cast<Index>(ranks.most(static_cast<double>(x.cols()))));
-  if (x.rows() > 0) check_width(sparse_eigen<Matrix> || x.first_rows().is_sparse(), x.cols(), dimension);
-  if (x.rows() > 0) check_dimension(map, x.first_rows());
-  training_run run(formulate(options, labels, ranks), common_part(options), x.rows(), ranks);
-  auto fit = train_on_stream(run, erase_map<Matrix>(map, dimension), x, dimension);
-  return {model<typename Matrix::Scalar, Label>(fit.model), std::move(fit.report)};
+  const training_set set = training_set::of(labels, options, ranks);
+  const auto route =
+      route_for<X>(kernel, x, common_part(options), !std::same_as<Options, one_class_options>, ranks);
+  auto [trained, report] = fit(route, set, options, ranks);
+  return {model<Scalar, Label>(trained), std::move(report)};
+}
+
+template <class Label, class K, sample_matrix X, class Options>
+fit_result<typename X::Scalar, Label> train_in_memory(const K& kernel, const X& x, const list<double>& labels,
+                                                      const Options& options) {
+  const thread_limit limit(options.threads);
+  if (x.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
+  return train<Label, X>(kernel, samples_in_memory(checked_samples(x)), labels, options);
 }
 
 }  // namespace rbfsvm::detail

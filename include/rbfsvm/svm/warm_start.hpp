@@ -1,27 +1,10 @@
 #pragma once
 
-#include <any>
+// Starts a problem from the answer of an earlier fit.
 
-#include "formulation.hpp"
+#include "output.hpp"
 
 namespace rbfsvm::detail {
-
-/// The non-zero values of each problem of a fit. One with no outputs starts a chain of fits.
-struct dual_solution {
-  svm_type type = svm_type::svc;
-  Index rows = 0;
-  double c = 1;
-  list<output> outputs = {};
-  /// A `kernel_and_samples`, if the outputs have their products.
-  std::any source = {};
-};
-
-/// What a kernel matrix is made from.
-template <class Scalar>
-struct kernel_and_samples {
-  kernel_pointer<Scalar> kernel;
-  samples<Scalar> x;
-};
 
 inline void check_warm_start(const dual_solution& earlier, const formulation& form, Index rows) {
   if (earlier.outputs.empty()) return;
@@ -80,5 +63,31 @@ inline void hand_on_product(problem& task, const output& earlier, double factor)
   }
   if (saved_rows > 0) task.known = std::move(known);
 }
+
+/// In a chain of warm starts, a fit keeps its products for the next, and uses those of the last if its kernel
+/// matrix is the same.
+struct chain_link {
+  decltype(dual_solution::source) source = {};
+  bool keeps_products = false;
+  bool same_matrix = false;
+
+  template <class Scalar>
+  static chain_link of(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
+                       const formulation& form, const common_options& options) {
+    constexpr double bytes_for_variable = 24;
+    constexpr double share_of_budget = 0.125;
+    const double variables = std::accumulate(form.sizes.begin(), form.sizes.end(), 0.0);
+    if (!options.warm_start || !kernel->equals(*kernel) ||
+        variables * bytes_for_variable > share_of_budget * options.memory_bytes())
+      return {};
+    const auto& earlier = std::get<matrix_source<Scalar>>(options.warm_start->source);
+    chain_link link{
+        .keeps_products = true,
+        .same_matrix = earlier.kernel && earlier.kernel->equals(*kernel) && identical(earlier.x, x)};
+    std::get<matrix_source<Scalar>>(link.source) =
+        link.same_matrix ? earlier : matrix_source<Scalar>{kernel, x.owned()};
+    return link;
+  }
+};
 
 }  // namespace rbfsvm::detail

@@ -9,6 +9,7 @@ struct calibration_options {
   std::uint64_t seed = 0;
   int threads = 0;
   bool precomputed = false;
+  double memory_mib = 0;
 };
 
 namespace detail {
@@ -114,7 +115,7 @@ model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const 
     members[class_of[i]].push_back(i);
   }
   Eigen::MatrixXd against(x.rows(), classes);
-  detail::run_tasks(detail::grain::fit, data.folds(), data.folds(), [&](Index number) {
+  data.run(data.folds(), options.memory_mib, [&](Index number) {
     const auto part = data[number];
     const auto other = detail::model_of(part.train(fit));
     if (other.parts().classes != parts.classes)

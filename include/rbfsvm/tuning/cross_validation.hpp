@@ -14,6 +14,8 @@ struct validation_options {
   int threads = 0;
   /// x is a Gram matrix, for `precomputed_kernel`.
   bool precomputed = false;
+  /// For all fits together; 0 is the budget that each of them names.
+  double memory_mib = 0;
 };
 
 struct validation_result {
@@ -54,7 +56,7 @@ validation_result cross_validate(const Fit& fit, const X& x, const Eigen::DenseB
   const detail::folded_data<X, Y> data(x, y, options, options.metric.on_classes);
   validation_result result{0, Eigen::VectorXd(data.folds()), Eigen::VectorXd(x.rows())};
   detail::list<detail::list<int>> held(data.folds());
-  detail::run_tasks(detail::grain::fit, data.folds(), data.folds(), [&](Index k) {
+  data.run(data.folds(), options.memory_mib, [&](Index k) {
     const auto part = data[k];
     detail::predict_held_out(detail::model_of(part.train(fit)), part, options.metric, result.predictions);
     held[k] = part.held;

@@ -88,7 +88,7 @@ class folded_data {
         folds_(static_cast<int>(
             std::min<Index>(require_range("folds", options.folds, 2, max_index), x.rows()))) {
     if (x.rows() < 2) fail({"x has ", x.rows(), " rows, too few to cross-validate"});
-    if (precomputed_) gram_row_numbers(x_);
+    if (precomputed_) check_gram(x_);
     fold_of_ = deal_folds(labels_, stratified, folds_, options.seed);
   }
 
@@ -97,6 +97,11 @@ class folded_data {
   [[nodiscard]] dense_row<double> truth() const { return {labels_.data(), labels_.size()}; }
   [[nodiscard]] fold<matrix_like<X>, typename Y::Scalar> operator[](Index number) const {
     return {x_, labels_, fold_of_, static_cast<int>(number), precomputed_};
+  }
+  /// Calls `fit(k)` for each k below `count`, side by side. Each has its fold, a scaled copy, and points in
+  /// both precisions.
+  void run(Index count, double memory_mib, function_ref<void(Index)> fit) const {
+    run_fits(count, memory_mib, static_cast<double>(4 * x_.bytes() + 100 * x_.rows()), fit);
   }
   [[nodiscard]] auto whole() const { return (*this)[-1]; }
 

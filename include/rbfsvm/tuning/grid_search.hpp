@@ -35,6 +35,7 @@ struct grid_options {
   bool precomputed = false;
   /// Told the share of the fits that are done, from any thread but never from two at once.
   std::function<void(double)> progress = {};
+  double memory_mib = 0;
 };
 
 struct grid_cell {
@@ -162,7 +163,7 @@ auto grid_search(const Fit& fit, const X& x, const Eigen::DenseBase<Y>& y, const
   const detail::folded_data<X, Y> data(x, y, options, options.metric.on_classes);
   detail::grid grid(options, x.rows(), data.folds());
   const Index tasks = grid.chains() * data.folds();
-  detail::run_tasks(detail::grain::fit, tasks, tasks, [&](Index task) {
+  data.run(tasks, options.memory_mib, [&](Index task) {
     const auto number = static_cast<int>(task % data.folds());
     const auto part = data[number];
     warm_start_point earlier = std::make_shared<detail::dual_solution>();

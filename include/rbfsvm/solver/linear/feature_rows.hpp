@@ -1,30 +1,9 @@
 #pragma once
 
-#include "../../data/samples.hpp"
+#include "../../data/pairwise.hpp"
 #include "../../tiles/linear_algebra.hpp"
 
 namespace rbfsvm::detail {
-
-/// z.w
-template <class Scalar>
-double row_product(const row_view<Scalar>& z, const double* w) {
-  if (!z.sparse) return inner_product(z.values, w, z.size);
-  double sums[4] = {};
-  Index k = 0;
-  for (; k + 4 <= z.size; k += 4) {
-#pragma GCC unroll 4
-    for (Index j = 0; j < 4; ++j) sums[j] += static_cast<double>(z.values[k + j]) * w[z.columns[k + j]];
-  }
-  for (; k < z.size; ++k) sums[0] += static_cast<double>(z.values[k]) * w[z.columns[k]];
-  return sums[0] + sums[1] + sums[2] + sums[3];
-}
-
-/// sum += weight * z
-template <class Scalar>
-void add_row(double* sum, double weight, const row_view<Scalar>& z) {
-  if (!z.sparse) return add_scaled(sum, weight, z.values, z.size);
-  for (Index k = 0; k < z.size; ++k) sum[z.columns[k]] += weight * static_cast<double>(z.values[k]);
-}
 
 /// out[k] = rows[k] . w
 template <class Scalar>

@@ -1,43 +1,13 @@
 #pragma once
 
-#include "../../model/weights.hpp"
+#include "../../data/sample_stream.hpp"
+#include "../../matrix/erased_map.hpp"
+#include "../../matrix/precision.hpp"
+#include "feature_rows.hpp"
 
 // Features that do not fit in memory.
 
 namespace rbfsvm::detail {
-
-/// Samples that can be read as often as needed.
-template <class Scalar>
-class sample_stream {
- public:
-  virtual ~sample_stream() = default;
-
-  [[nodiscard]] virtual Index rows() const = 0;
-  [[nodiscard]] virtual Index cols() const = 0;
-  /// A few rows, from which the size of the features is estimated.
-  [[nodiscard]] virtual samples<Scalar> first_rows() const = 0;
-  /// Passes on the chosen rows, which ascend and may repeat, in order and at most `block` at a time.
-  virtual void read(slice<int> chosen, Index block, function_ref<void(const samples<Scalar>&)> use) const = 0;
-};
-
-template <class Scalar>
-class samples_in_memory final : public sample_stream<Scalar> {
- public:
-  explicit samples_in_memory(samples<Scalar> x) : x_(std::move(x)) {}
-
-  [[nodiscard]] Index rows() const override { return x_.rows(); }
-  [[nodiscard]] Index cols() const override { return x_.cols(); }
-  [[nodiscard]] const samples<Scalar>& all() const { return x_; }
-
-  [[nodiscard]] samples<Scalar> first_rows() const override { return x_.select(spread_over(rows(), 16)); }
-
-  void read(slice<int> chosen, Index block, function_ref<void(const samples<Scalar>&)> use) const override {
-    for (Index first = 0; first < chosen.size(); first += block) use(x_.select(chosen.part(first, block)));
-  }
-
- private:
-  samples<Scalar> x_;
-};
 
 /// Keeps the features of the preferred rows, within its memory, and computes the others in blocks. A map on
 /// landmarks multiplies those others through its kernel, which is far cheaper than making their features.
@@ -51,9 +21,14 @@ class recomputed_features final : public feature_rows<Scalar> {
       : map_(std::move(map)),
         x_(x),
         slots_(x.rows(), unwanted),
-        block_(static_cast<Index>(std::clamp(memory_bytes / 16 / row_bytes, 64.0, 4096.0))),
+        block_(static_cast<Index>(std::clamp(memory_bytes / 16 / row_bytes, least_block(row_bytes), 4096.0))),
         room_bytes_(std::max(memory_bytes - static_cast<double>(block_) * row_bytes, 0.0)),
         capacity_(static_cast<Index>(std::min(room_bytes_ / (row_bytes + overhead_bytes), 2e9))) {}
+
+  /// Fewer rows at a time would waste most of a tile, so they are taken only if they are very long.
+  static double least_block(double row_bytes) {
+    return std::clamp(std::floor(0x1p22 / row_bytes), 1.0, 64.0);
+  }
 
   [[nodiscard]] Index features() const override { return map_->features(); }
   [[nodiscard]] Index capacity() const override { return capacity_; }
@@ -99,11 +74,17 @@ class recomputed_features final : public feature_rows<Scalar> {
     feature_rows<Scalar>::multiply(gather(rows, near), w, scores.data());
     for (Index k = 0; k < near.size(); ++k) out[near[k]] = scores[k];
     if (far.empty()) return;
-    const auto function =
-        function_of_weights<Scalar>(map_, dense_view<double>(w, features(), 1), x_.cols(), 0);
+    list<double> folded(features());
+    landmarks_->fold(w, folded.data());
+    const auto points =
+        reference_within<double>(landmarks_->kernel, landmarks_->landmarks, value_allowance<double>, true);
     read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
-      function->score(x, [&](Index first, Index count, strided<double> sums) {
-        for (Index j = 0; j < count; ++j) out[part[first + j]] = sums[0][j];
+      parallel_blocks(x.rows(), 4 * panel_width, heavy_work, [&](Index first, Index count) {
+        const samples<Scalar> block = x.middle_rows(first, count);
+        list<double> sums(count);
+        const auto matrix = matrix_in_double(points, landmarks_->kernel, landmarks_->landmarks, &block);
+        accumulate(*matrix->columns(indices(count)), indices(features()), folded, sums.data());
+        for (Index j = 0; j < count; ++j) out[part[first + j]] = sums[j];
       });
     });
   }

@@ -1,0 +1,79 @@
+#pragma once
+
+// Sums and products of long runs of numbers.
+
+#include "simd.hpp"
+
+namespace rbfsvm::detail {
+
+/// sums[j] += factor * row[j], in double, for each j below `count`.
+template <int Bytes, class T>
+RBFSVM_INLINE inline void add_scaled(double* sums, double factor, const T* row, Index count) {
+  using wide = simd<double, Bytes>;
+  Index j = 0;
+  for (; j + wide::lanes <= count; j += wide::lanes) {
+    typename wide::vector sum;
+    typename wide::vector value;
+    load(sum, sums + j);
+    load(value, row + j);
+    sum += factor * value;
+    store(sums + j, sum);
+  }
+  for (; j < count; ++j) sums[j] += factor * static_cast<double>(row[j]);
+}
+
+template <class T>
+void add_scaled(double* sums, double factor, const T* row, Index count) {
+  vectorised([=]<int Bytes>() RBFSVM_INLINE { add_scaled<Bytes>(sums, factor, row, count); });
+}
+
+inline void scale_by(double* values, double factor, Index count) {
+  for (Index j = 0; j < count; ++j) values[j] *= factor;
+}
+
+/// The sum of a[j] * b[j] over j below `count`, in double.
+template <int Bytes, class A, class B>
+RBFSVM_INLINE inline double inner_product(const A* a, const B* b, Index count) {
+  using wide = simd<double, Bytes>;
+  constexpr int chains = 4;
+  typename wide::vector sums[chains] = {};
+  const auto add = [&](int chain, Index j) RBFSVM_INLINE {
+    typename wide::vector left;
+    typename wide::vector right;
+    load(left, a + j);
+    load(right, b + j);
+    sums[chain] += left * right;
+  };
+  Index j = 0;
+  for (; j + chains * wide::lanes <= count; j += chains * wide::lanes) {
+#pragma GCC unroll 4
+    for (int chain = 0; chain < chains; ++chain) add(chain, j + chain * wide::lanes);
+  }
+  for (; j + wide::lanes <= count; j += wide::lanes) add(0, j);
+  sums[0] += sums[1] + (sums[2] + sums[3]);
+  double sum = sum_of_lanes(sums[0]);
+  for (; j < count; ++j) sum += static_cast<double>(a[j]) * static_cast<double>(b[j]);
+  return sum;
+}
+
+template <class A, class B>
+double inner_product(const A* a, const B* b, Index count) {
+  return vectorised([=]<int Bytes>() RBFSVM_INLINE { return inner_product<Bytes>(a, b, count); });
+}
+
+/// The largest of `count` values, rounded up to whole vectors.
+template <class T>
+T largest_value(const T* values, Index count) {
+  return vectorised([=]<int Bytes>() RBFSVM_INLINE {
+    typename simd<T, Bytes>::vector largest;
+    load(largest, values);
+    for (Index j = 0; j < count; j += simd<T, Bytes>::lanes) {
+      typename simd<T, Bytes>::vector value;
+      load(value, values + j);
+      raise_to(largest, value);
+    }
+    return largest_lane(largest);
+  });
+}
+
+}  // namespace rbfsvm::detail
