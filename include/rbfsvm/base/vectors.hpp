@@ -2,6 +2,9 @@
 
 // Sums and products of long runs of numbers.
 
+#include <cmath>
+
+#include "list.hpp"
 #include "simd.hpp"
 
 namespace rbfsvm::detail {
@@ -74,6 +77,19 @@ T largest_value(const T* values, Index count) {
     }
     return largest_lane(largest);
   });
+}
+
+inline double largest_magnitude(const list<double>& values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+/// |a - b|
+inline double distance(const list<double>& a, const list<double>& b) {
+  double sum = 0;
+  for (Index i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
+  return std::sqrt(sum);
 }
 
 }  // namespace rbfsvm::detail

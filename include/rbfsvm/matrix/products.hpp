@@ -107,11 +107,38 @@ inline void accumulate_square(const column_set<double>& columns, slice<int> rows
   for (Index task = 0; task < tasks; ++task) add_scaled(sums, 1.0, &mirrored[task * size], size);
 }
 
-/// sums[j] += the sum over r of factors[r] * k(rows[r], chosen[j]). Returns the entries that it asked for.
+/// `accumulate` with compensated sums (Knuth's two-sum), so that large terms which cancel leave no more than
+/// their own rounding.
+inline void accumulate_compensated(const column_set<double>& columns, slice<int> rows, slice<double> factors,
+                                   double* sums) {
+  parallel_blocks(columns.size(), columns.strip(), work_of(columns, rows), [&](Index first, Index count) {
+    list<double> lost(count);
+    for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<double> tile) {
+      for (Index r = 0; r < height; ++r) {
+        for (Index j = 0; j < count; ++j) {
+          const double term = factors[top + r] * tile[r][j];
+          const double before = std::exchange(sums[first + j], sums[first + j] + term);
+          const double taken = sums[first + j] - before;
+          lost[j] += (before - (sums[first + j] - taken)) + (term - taken);
+        }
+      }
+    });
+    add_scaled(sums + first, 1.0, lost.data(), count);
+  });
+}
+
+/// sums[j] += the sum over r of factors[r] * k(rows[r], chosen[j]). Adding the terms up may cost `slack`,
+/// beside their own rounding. Returns the entries that it asked for.
 inline Index add_rows(const kernel_matrix<double>& matrix, const list<int>& rows, slice<double> factors,
-                      const list<int>& chosen, double* sums) {
+                      const list<int>& chosen, double slack, double* sums) {
   if (rows.empty() || chosen.empty()) return 0;
   const auto columns = matrix.columns(chosen);
+  double largest_sum = 0;
+  for (const double factor : factors) largest_sum += std::abs(factor) * matrix.magnitude();
+  if (largest_sum * std::numeric_limits<double>::epsilon() > slack) {
+    accumulate_compensated(*columns, rows, factors, sums);
+    return rows.size() * chosen.size();
+  }
   const bool square = rows == chosen && !columns->skips();
   square ? accumulate_square(*columns, rows, factors, sums) : accumulate(*columns, rows, factors, sums);
   return rows.size() * chosen.size() / (square ? 2 : 1);

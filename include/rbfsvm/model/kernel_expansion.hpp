@@ -5,12 +5,6 @@
 
 namespace rbfsvm::detail {
 
-inline double largest_magnitude(const list<double>& values) {
-  double largest = 0;
-  for (const double value : values) largest = std::max(largest, std::abs(value));
-  return largest;
-}
-
 /// A decision function on support vectors.
 template <class Scalar>
 class kernel_expansion final : public decision_function<Scalar> {

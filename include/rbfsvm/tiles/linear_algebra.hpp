@@ -27,7 +27,10 @@ class padded_matrix {
   [[nodiscard]] Index stored() const { return rows_ * stride_; }
   [[nodiscard]] strided<T> view() const { return {values_.data(), stride_}; }
   T* operator[](Index row) const { return values_.data() + row * stride_; }
-  void clear() { std::fill_n(values_.data(), stored(), T{0}); }
+  void clear() {
+    parallel_blocks(stored(), Index{1} << 18, static_cast<double>(stored()),
+                    [&](Index first, Index count) { std::fill_n(&values_[first], count, T{0}); });
+  }
 
  private:
   Index rows_ = 0;

@@ -40,19 +40,44 @@ class corrector {
 
   /// The values at the last correction.
   [[nodiscard]] const list<double>& anchor() const { return anchor_; }
+  /// How far the rounding of double may have moved the gap of a corrected gradient.
+  [[nodiscard]] double uncertainty() const { return uncertainty_; }
   [[nodiscard]] Index evaluations() const { return evaluations_; }
 
   /// Corrects the gradient of each variable that could violate, and of the support vectors for the
   /// objective's sake. After a descent in double there is usually no need.
   void correct(variables& v, bool from_float) {
-    constexpr double negligible = 1e-4;  // of the tolerance
     error_ = std::max(error_, first_error_ + error_of_move(task_.start.value, v.value));
+    path_ = std::hypot(path_, distance(v.value, anchor_));
+    uncertainty_ = matrix_.rounding() * std::max(path_, distance(v.value, zeros_));
     if (!from_float && error_ <= negligible * task_.tolerance) return;
     subtract(v, anchor_, where(v.size(), [&](int i) { return followed_[i] != 0; }));
+
     anchor_ = v.value;
     follow(v, where(v.size(), [&](int i) { return v.value[i] != 0; }));
     while (follow(v, active_set(v, measure(v), error_))) {
     }
+  }
+
+  /// The multipliers at v, from the gradient of as few variables as takes a moment. Free ones tell the most.
+  [[nodiscard]] solution estimate(const variables& v) const {
+    const scoped to_the_end(context.overdue, nullptr);
+    constexpr double moment = 2e8;  // multiply-adds
+    const moves moved(v, indices(v.size()), zeros_);
+    const auto count = static_cast<Index>(
+        std::clamp(moment / (matrix_.cost() * static_cast<double>(moved.places.size()) + 1), 2.0, 64.0));
+    const list<int> free = v.free();
+    list<int> chosen = gather(free, spread_over(free.size(), count));
+    chosen.append(spread_over(v.size(), count));
+    sort_distinct(chosen);
+    variables few = task_.start.subset(chosen);
+    few.value = gather(v.value, chosen);
+    add_rows(matrix_, gather(task_.rows, moved.places), moved.falls, gather(task_.rows, chosen), HUGE_VAL,
+             few.gradient.data());
+    solution result = conclude(few, few.gradient);
+    result.value = v.value;
+    result.forget_measures();
+    return result;
   }
 
   /// K b at v, for the next fit.
@@ -63,6 +88,9 @@ class corrector {
   }
 
  private:
+  /// A share of the tolerance.
+  static constexpr double negligible = 1e-4;
+
   /// The most that the descent's rounding can do to the gradient along this move.
   [[nodiscard]] double error_of_move(const list<double>& from, const list<double>& to) const {
     double sum = 0;
@@ -84,7 +112,7 @@ class corrector {
     const moves moved(v, indices(v.size()), before);
     list<double> sums = gather(gradient_, chosen);
     evaluations_ += add_rows(matrix_, gather(task_.rows, moved.places), moved.falls,
-                             gather(task_.rows, chosen), sums.data());
+                             gather(task_.rows, chosen), negligible * task_.tolerance, sums.data());
     scatter(sums, chosen, gradient_);
     scatter(sums, chosen, v.gradient);
   }
@@ -97,6 +125,8 @@ class corrector {
   list<double> anchor_;
   list<double> gradient_;  ///< in double at the anchor, where it is followed, and elsewhere at 0
   list<int> followed_;     ///< 1 where each correction keeps the gradient right
+  double path_ = 0;        ///< the corrections' errors add up as the root of the sum of their squares
+  double uncertainty_ = 0;
   double first_error_ = 0;
   double error_ = 0;  ///< of the gradient where it is not followed
   Index evaluations_ = 0;

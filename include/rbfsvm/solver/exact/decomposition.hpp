@@ -18,7 +18,7 @@ class decomposition {
       : whole_(matrix, task.rows, cache_bytes),
         progress_(progress),
         tolerance_(task.tolerance),
-        step_limit_(50'000'000 + 20'000 * task.rows.size()) {}
+        step_limit_(step_limit(task, matrix.rounding())) {}
 
   [[nodiscard]] Index iterations() const { return iterations_; }
   [[nodiscard]] Index evaluations() const { return whole_.evaluations(); }
@@ -45,6 +45,14 @@ class decomposition {
   /// SMO steps between two looks at the clock.
   static constexpr Index steps_in_round = 100'000;
 
+  /// Where a single variable at its bound would round away the tolerance, only a fit that stays far from the
+  /// bounds can succeed, and that is a quick one.
+  static Index step_limit(const problem& task, double rounding) {
+    const double bound = std::max(largest_magnitude(task.start.upper), largest_magnitude(task.start.lower));
+    const Index limit = 50'000'000 + 20'000 * task.rows.size();
+    return std::same_as<T, double> && rounding * bound > task.tolerance ? limit / 100 : limit;
+  }
+
   /// False if it stopped short.
   bool descend(variables& v, submatrix<T>& matrix, double target) {
     const Index size = working_set_size(v.size(), matrix.cost());
@@ -61,7 +69,7 @@ class decomposition {
       }
       working = next_working_set(v, found, working, size);
       const double share = working.size() < v.size() ? block_share : lone_block_share;
-      if (!solve_block(v, matrix, working, std::max(0.99 * target, share * gap))) return false;
+      if (!solve_block(v, matrix, working, gap, std::max(0.99 * target, share * gap))) return false;
     }
     return true;
   }
@@ -70,18 +78,23 @@ class decomposition {
     variables part = v.subset(active);
     const list<double> before = part.value;
     submatrix<T> smaller = matrix.subset(active);
-    const bool reached = descend(part, smaller, target);
+    bool reached = false;
+    const bool whole = unless_interrupted([&] { reached = descend(part, smaller, target); });
     scatter(part.value, active, v.value);
+    if (!whole) throw interrupted();
     apply_move(v, matrix, active, before);
     scatter(part.gradient, active, v.gradient);
     return reached;
   }
 
-  bool solve_block(variables& v, submatrix<T>& matrix, const list<int>& working, double target) {
+  bool solve_block(variables& v, submatrix<T>& matrix, const list<int>& working, double gap, double target) {
     variables block = v.subset(working);
     const list<double> before = block.value;
     iterations_ += std::make_unique<smo<T>>(block, matrix.block(working), matrix.rounding())
                        ->run(target, steps_in_round);
+    // A move that is long enough for rounding to outweigh the gap has followed the rounding, and may lead
+    // uphill.
+    if (typical_rounding * matrix.rounding() * distance(block.value, before) > gap) return false;
     scatter(block.value, working, v.value);
     apply_move(v, matrix, working, before);
     return block.value != before;

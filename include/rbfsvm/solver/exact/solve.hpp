@@ -23,13 +23,13 @@ class exact_solver {
         v_(corrector_.start()) {}
 
   solution solve() && {
-    const bool done = (in_float_ != nullptr && refine(*in_float_)) || refine(in_double_);
+    bool done = false;
+    if (!unless_interrupted(
+            [&] { done = (in_float_ != nullptr && refine(*in_float_)) || refine(in_double_); }))
+      return corrector_.estimate(v_);
     solution result = conclude(v_, task_.start.gradient);
-    const double floor = typical_rounding * in_double_.rounding() *
-                         std::sqrt(inner_product(v_.value.data(), v_.value.data(), v_.size()));
-    if (!done || (floor > task_.tolerance && !progress_.stopped()))
-      fail_to_converge(std::max(result.gap, floor), task_.tolerance,
-                       "the rest is lost in the rounding of double");
+    result.gap += corrector_.uncertainty();
+    if (!done) fail_to_converge(result.gap, task_.tolerance, "the rest is lost in the rounding of double");
     result.iterations = iterations_;
     result.evaluations = evaluations_ + corrector_.evaluations();
     result.known = corrector_.product(std::move(v_));
@@ -50,9 +50,11 @@ class exact_solver {
     bool done = false;
     double gap = HUGE_VAL;
     for (int setbacks = 0; !done && setbacks < max_setbacks;) {
-      descent.descend(v_, overshoot * task_.tolerance, corrector_.anchor());
-      if (!progress_.stopped()) corrector_.correct(v_, in_float_ != nullptr);
-      const double earlier = std::exchange(gap, measure(v_).gap());
+      const double room = task_.tolerance - corrector_.uncertainty();
+      if (room <= 0) break;
+      descent.descend(v_, overshoot * room, corrector_.anchor());
+      corrector_.correct(v_, in_float_ != nullptr);
+      const double earlier = std::exchange(gap, measure(v_).gap() + corrector_.uncertainty());
       done = progress_.stopped() || gap <= task_.tolerance;
       setbacks += static_cast<int>(gap > earlier / 2);
     }

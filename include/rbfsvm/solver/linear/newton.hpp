@@ -47,32 +47,14 @@ class newton_solver {
   }
 
   solution solve() {
-    if (ranks_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0) {
-      recount_weights();
-      refresh_gradients();
-    }
-    double gap = gap_at(value_);
-    const double first_s = s_ = mean_range_ / gap;
-    for (int round = 0; gap > task_.tolerance && proceed(gap); ++round) {
-      if (round == max_rounds)
-        fail_to_converge(gap, task_.tolerance, "Newton's method has taken too many steps");
-      const auto [finished, movement] = find_weights();
-      for (const int i : active_) value_[i] = proposal_[i];
-      const double earlier = gap_at(value_);
-      if (finished) recount_weights();
-      if (finished || active_.size() < value_.size()) refresh_gradients();
-      gap = std::max(gap_at(value_), finished ? 0 : 2 * task_.tolerance);
-
-      const bool surprised = gap > surprise * std::max(earlier, task_.tolerance);
-      if (surprised) caution_ *= 2;
-      s_ = std::min(2 * s_, surprised ? std::max(surprise * mean_range_ / gap, least_growth * first_s)
-                                      : stiffest * mean_range_ / task_.tolerance);
-      if (gap > task_.tolerance) shrink(caution_ * std::max(movement, gap));
-    }
-    return conclusion();
+    const bool whole = unless_interrupted([&] { run_rounds(); });
+    solution result = conclusion();
+    if (!whole) result.forget_measures();
+    return result;
   }
 
  private:
+  static constexpr double epsilon = std::numeric_limits<double>::epsilon();
   static constexpr int max_rounds = 100;
   static constexpr int max_steps_in_round = 60;
   /// The gap of the proposal, and twice what the residual of w can add to it, stay within the tolerance.
@@ -95,9 +77,40 @@ class newton_solver {
   static constexpr double flat_enough = 0.01;
 
   struct round_result {
-    bool finished;    ///< the active variables have converged
-    double movement;  ///< the root mean square of the change in their gradients
+    bool finished;     ///< the active variables have converged
+    bool at_rounding;  ///< w is nearer to the answer than Z' value can come in double
+    double movement;   ///< the root mean square of the change in their gradients
   };
+
+  void run_rounds() {
+    bool finished = true;  // w goes with the values
+    if (ranks_.most(std::any_of(value_.begin(), value_.end(), [](double b) { return b != 0; })) > 0) {
+      recount_weights();
+      refresh_gradients();
+    }
+    double gap = gap_at(value_);
+    const double first_s = s_ = mean_range_ / gap;
+    for (int round = 0; (gap > task_.tolerance || !finished) && proceed(std::max(gap, task_.tolerance));
+         ++round) {
+      if (round == max_rounds)
+        fail_to_converge(gap, task_.tolerance,
+                         finished || gap > task_.tolerance ? "Newton's method has taken too many steps"
+                                                           : "the weights do not settle");
+      const round_result result = find_weights();
+      finished = result.finished;
+      for (const int i : active_) value_[i] = proposal_[i];
+      const double earlier = gap_at(value_);
+      if (finished && !result.at_rounding) recount_weights();
+      if (finished || active_.size() < value_.size()) refresh_gradients();
+      gap = gap_at(value_);
+      const double reach = std::max(gap, finished ? 0 : 2 * task_.tolerance);
+      const bool surprised = gap > surprise * std::max(earlier, task_.tolerance);
+      if (surprised) caution_ *= 2;
+      s_ = std::min(2 * s_, surprised ? std::max(surprise * mean_range_ / gap, least_growth * first_s)
+                                      : stiffest * mean_range_ / task_.tolerance);
+      if (reach > task_.tolerance) shrink(caution_ * std::max(result.movement, reach));
+    }
+  }
 
   /// If one rank stops, all do.
   bool proceed(double gap) {
@@ -197,13 +210,17 @@ class newton_solver {
   round_result find_weights() {
     const list<double> first_gradients = gather(gradient_, active_);
     bool finished = false;
+    const double sum_slack = mean_range_ * (sum_error + sum_error_of_variable * count_);
+    bool at_rounding = false;
     bool close_enough = false;
     for (int step = 0;; ++step) {
       list<int> curved;
       double moved = 0;
+      double total = 0;
       for (const int i : active_) {
         const double wanted = clipped(i, gradient_[i]);
         if (lower_[i] < wanted && wanted < upper_[i]) curved.push_back(i);
+        total += std::abs(wanted);
         moved += (wanted - value_[i]) * (wanted - value_[i]);
       }
       system_.choose(std::move(curved));
@@ -215,14 +232,17 @@ class newton_solver {
       // Once the proposal would do as the answer, its equations are solved to the end.
       const double gap = gap_at(proposal_);
       const bool last = gap < overshoot * task_.tolerance;
-      finished =
-          last && downhill.head(features_).norm() * row_length_ < residual_share * task_.tolerance &&
-          downhill.tail<max_groups>().norm() < mean_range_ * (sum_error + sum_error_of_variable * count_);
+      const double enough = residual_share * task_.tolerance / row_length_;
+      const double rounding =
+          std::min(epsilon * row_length_ * ranks_.total(total), residual_share * task_.tolerance);
+      at_rounding = rounding > enough;
+      finished = last && downhill.head(features_).norm() < std::max(enough, rounding) &&
+                 downhill.tail<max_groups>().norm() < sum_slack;
       if (finished || (close_enough && !last) || step == max_steps_in_round ||
           !proceed(std::max(gap, task_.tolerance)))
         break;
 
-      const Eigen::VectorXd direction = system_.solve(s_, downhill);
+      const Eigen::VectorXd direction = system_.solve(s_, downhill, sum_slack / 2);
       const double promised = direction.dot(downhill);
       const list<double> change = scores(direction);
       const double length = line_search(change, direction.head(features_).squaredNorm(), promised);
@@ -236,8 +256,9 @@ class newton_solver {
     double movement = 0;
     for (Index k = 0; k < active_.size(); ++k)
       movement += std::pow(gradient_[active_[k]] - first_gradients[k], 2);
-    return {finished, std::sqrt(ranks_.total(movement) /
-                                std::max(ranks_.total(static_cast<double>(active_.size())), 1.0))};
+    return {
+        finished, at_rounding,
+        std::sqrt(ranks_.total(movement) / std::max(ranks_.total(static_cast<double>(active_.size())), 1.0))};
   }
 
   /// About where the objective stops falling along a step. Its slope is piecewise linear and rises from

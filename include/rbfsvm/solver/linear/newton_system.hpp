@@ -53,7 +53,8 @@ class newton_system {
     for (const int i : in_gram_) use(i);
   }
 
-  Eigen::VectorXd solve(double s, Eigen::VectorXd r) {
+  /// A group's sum counts as right within `sum_slack`.
+  Eigen::VectorXd solve(double s, Eigen::VectorXd r, double sum_slack) {
     s /= share_;
     // A group with no curved variable is given the curvature of one; the line search does the rest.
     Eigen::VectorXd identity = Eigen::VectorXd::Ones(size_);
@@ -61,6 +62,11 @@ class newton_system {
         std::lower_bound(curved_.begin(), curved_.end(), task_.start.split) - curved_.begin();
     identity[size_ - 2] = ranks_.total(static_cast<double>(first_group)) > 0 ? 0 : s;
     identity[size_ - 1] = ranks_.total(static_cast<double>(curved_.size() - first_group)) > 0 ? 0 : s;
+    // While its sum is off, its bias moves alone: it may have far to go, and the weights would hold it back.
+    for (Index bias = size_ - max_groups; bias < size_; ++bias) {
+      if (identity[bias] != 0 && std::abs(r[bias]) > sum_slack)
+        return Eigen::VectorXd::Unit(size_, bias) * (r[bias] / s);
+    }
     if (!factorise_) return conjugate_gradients(s, identity, std::move(r));
     update_gram();
     // Rounding can outweigh I when s is huge. A ridge then makes the step shorter, but still downhill.
