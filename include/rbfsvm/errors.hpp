@@ -1,10 +1,13 @@
 #pragma once
 
+// The exceptions, and the checks of arguments that throw them.
+
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <concepts>
 #include <initializer_list>
+#include <limits>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -69,7 +72,21 @@ template <class Error = std::invalid_argument>
   throw Error("rbfsvm: " + sentence(parts));
 }
 
+/// Clang has flags that rewrite arithmetic and define no macro, so what they do is tried at run time.
+inline void require_ieee_arithmetic() {
+  const volatile double fraction = 0.25;
+  const volatile double nan = std::numeric_limits<double>::quiet_NaN();
+  const volatile double infinity = std::numeric_limits<double>::infinity();
+  const double shifted = fraction + 0x1p53;
+  if (shifted - 0x1p53 == 0 && std::isnan(nan) && std::isinf(infinity)) return;
+  fail(
+      {"this file was compiled with flags, such as -funsafe-math-optimizations or -fno-honor-nans, under "
+       "which it "
+       "cannot detect NaN or round correctly; add -fno-fast-math"});
+}
+
 inline double require_positive(std::string_view name, double value) {
+  require_ieee_arithmetic();
   if (!(value > 0) || !std::isfinite(value)) fail({name, " must be positive and finite, but is ", value});
   return value;
 }

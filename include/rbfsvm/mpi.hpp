@@ -133,11 +133,11 @@ detail::matrix_like<X> shared_sample(MPI_Comm communicator, const X& x, Index co
 
 /// The summary of all ranks' rows, for fitting a scaler or gamma.
 template <sample_matrix X>
-column_summary shared_columns(MPI_Comm communicator, const X& x) {
+column_summary shared_columns(MPI_Comm communicator, const X& x, const Eigen::VectorXd& sample_weights = {}) {
   const detail::mpi_ranks ranks(communicator);
   return ranks.together([&] {
-    const column_summary own = column_summary::of(x);
-    detail::list<double> message{static_cast<double>(own.rows), static_cast<double>(own.cols),
+    const column_summary own = column_summary::of(x, sample_weights);
+    detail::list<double> message{static_cast<double>(own.rows), static_cast<double>(own.cols), own.weight,
                                  static_cast<double>(own.spreads.size())};
     for (const auto& s : own.spreads)
       message.append({static_cast<double>(s.column), static_cast<double>(s.nonzeros), s.mean, s.variance,
@@ -146,7 +146,7 @@ column_summary shared_columns(MPI_Comm communicator, const X& x) {
     column_summary all;
     for (Index at = 0; at < message.size();) {
       const auto next = [&] { return message[at++]; };
-      column_summary part{static_cast<Index>(next()), static_cast<Index>(next()), own.sparse};
+      column_summary part{static_cast<Index>(next()), static_cast<Index>(next()), own.sparse, {}, next()};
       part.spreads.resize(static_cast<Index>(next()));
       for (auto& s : part.spreads)
         s = {static_cast<int>(next()), static_cast<Index>(next()), next(), next(), next(), next()};

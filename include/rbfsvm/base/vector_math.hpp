@@ -40,7 +40,8 @@ RBFSVM_INLINE inline void exp2_of_negative(V& x) {
   using bits = typename simd_of<V>::bits;
   bits exponent;
   copy_bits(exponent, x);
-  raise_to(exponent, bits{} + std::bit_cast<lane_of<bits>>(-T{0}));
+  constexpr lane_of<bits> minus_zero = lane_of<bits>{1} << (8 * sizeof(T) - 1);
+  raise_to(exponent, bits{} + minus_zero);
   lower_to(exponent, bits{} + std::bit_cast<lane_of<bits>>(-T{bias}));
   copy_bits(x, exponent);
   split_integer(x, exponent, bias);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory_resource>
-
 #include "../base/vectors.hpp"
 #include "samples.hpp"
 
@@ -19,31 +17,49 @@ samples<T> transposed(strided<const T> columns, Index rows, Index cols) {
   return samples<T>(std::move(copy));
 }
 
+/// An index that a sparse matrix stores, in a row or column of this length.
+inline int checked_index(Index index, Index length, std::string_view name, Index line) {
+  if (index >= 0 && index < std::min(length, max_index)) return static_cast<int>(index);
+  fail({name, " has the sparse index ", index, " in row ", line, ", outside the range from 0 to ",
+        std::min(length, max_index) - 1});
+}
+
+/// The rows of a row-major sparse expression, or the columns of a column-major one. Eigen's own copy believes
+/// the indices, and reserves memory in proportion to the width.
+template <class X>
+samples<typename X::Scalar> inner_vectors(const X& x) {
+  const Index length = X::IsRowMajor ? x.cols() : x.rows();
+  sparse_builder<typename X::Scalar> copy;
+  const Eigen::internal::evaluator<X> values(x);
+  for (Index i = 0; i < (X::IsRowMajor ? x.rows() : x.cols()); ++i) {
+    for (typename Eigen::internal::evaluator<X>::InnerIterator entry(values, i); entry; ++entry)
+      copy.add(checked_index(entry.index(), length, X::IsRowMajor ? "x" : "the transpose of x", i),
+               entry.value());
+    copy.end_row();
+  }
+  return copy.finish(length);
+}
+
 /// `x` as samples: a view where it is already stored row after row, and otherwise a copy.
 template <sample_matrix X>
 samples<typename X::Scalar> to_samples(const X& x) {
   using T = typename X::Scalar;
+  require_range("the number of rows", x.rows(), 0, max_index);
+  require_range("the number of columns", x.cols(), 0, max_index);
   if constexpr (std::same_as<X, samples<T>>) {
     return x;
   } else if constexpr (sparse_eigen<X>) {
     if constexpr (std::same_as<X, sparse_matrix<T>> || std::same_as<X, sparse_view<T>>) {
       if (x.isCompressed()) return {x.rows(), x.cols(), x.outerIndexPtr(), x.innerIndexPtr(), x.valuePtr()};
     }
-    if constexpr (X::IsRowMajor) {  // Eigen's own copy reserves memory in proportion to the width
-      sparse_builder<T> copy;
-      const Eigen::internal::evaluator<X> values(x);
-      for (Index i = 0; i < x.rows(); ++i) {
-        for (typename Eigen::internal::evaluator<X>::InnerIterator entry(values, i); entry; ++entry) {
-          copy.add(static_cast<int>(entry.index()), entry.value());
-        }
-        copy.end_row();
-      }
-      return copy.finish(x.cols());
+    if constexpr (X::IsRowMajor) {
+      return inner_vectors(x);
     } else {
-      return samples<T>(sparse_matrix<T>(x));
+      return samples<T>(sparse_matrix<T>(inner_vectors(x).sparse().transpose()));
     }
   } else {
-    if constexpr ((X::Flags & Eigen::DirectAccessBit) != 0) {
+    if constexpr ((X::Flags & Eigen::DirectAccessBit) != 0 &&
+                  requires { x.data(); }) {  // Eigen 3.4.0 flags views that have none
       if ((x.colStride() == 1 || x.cols() == 1) && (x.rowStride() == x.cols() || x.rows() == 1)) {
         return samples<T>(dense_view<T>(x.data(), x.rows(), x.cols()));
       }
@@ -75,10 +91,18 @@ void check_row(const row_view<T>& row, std::string_view name, Index i) {
 /// `first_row` is the number by which messages call the first row.
 template <class T>
 void check_rows(const samples<T>& x, std::string_view name, Index first_row = 0) {
-  require_range("the number of rows", x.rows(), 0, max_index);
-  require_range("the number of columns", x.cols(), 0, max_index);
+  require_ieee_arithmetic();
+  for (Index i = 0; i < x.rows() && x.is_sparse(); ++i) {
+    if (x.row(i).size < 0) fail({name, " has a sparse row that ends before it starts, row ", first_row + i});
+  }
   parallel_blocks(x.rows(), 1024, 8.0 * static_cast<double>(x.stored()), [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) check_row(x.row(i), name, first_row + i);
+    for (Index i = first; i < first + count; ++i) {
+      const row_view<T> row = x.row(i);
+      check_row(row, name, first_row + i);
+      if (!row.sparse || row.size == 0) continue;
+      for (const int column : {row.columns[0], row.columns[row.size - 1]})
+        checked_index(column, x.cols(), name, first_row + i);
+    }
   });
 }
 
@@ -138,86 +162,6 @@ template <class X>
 using matrix_like = std::conditional_t<
     std::same_as<X, samples<typename X::Scalar>>, X,
     std::conditional_t<sparse_eigen<X>, sparse_matrix<typename X::Scalar>, dense_matrix<typename X::Scalar>>>;
-
-/// Memory for the work on one sample. It lies on the stack, and only what does not fit is allocated.
-class scratch {
- public:
-  scratch() : memory_(stack_, sizeof(stack_), std::pmr::new_delete_resource()) {}
-
-  template <class T>
-  T* get(Index count) {
-    return static_cast<T*>(memory_.allocate(static_cast<std::size_t>(count) * sizeof(T), 64));
-  }
-
- private:
-  alignas(64) std::byte stack_[std::size_t{1} << 16];
-  std::pmr::monotonic_buffer_resource memory_;
-};
-
-/// Walks the stored entries of an Eigen row or column vector, dense or sparse, in order.
-template <class X>
-class cursor {
- public:
-  explicit cursor(const X& x) : x_(x) {}
-  explicit operator bool() const { return next_ < x_.size(); }
-  [[nodiscard]] Index index() const { return next_; }
-  [[nodiscard]] auto value() const { return x_.rows() == 1 ? x_.coeff(0, next_) : x_.coeff(next_, 0); }
-  void operator++() { ++next_; }
-
- private:
-  const X& x_;
-  Index next_ = 0;
-};
-
-template <sparse_eigen X>
-class cursor<X> : public Eigen::InnerIterator<X> {
- public:
-  explicit cursor(const X& x) : Eigen::InnerIterator<X>(x, 0) {
-    if (x.outerSize() != 1) fail({"a sparse sample must be one row; pass x.row(i)"});
-  }
-};
-
-template <class T>
-class cursor<row_view<T>> {
- public:
-  explicit cursor(const row_view<T>& row) : row_(row) {}
-  explicit operator bool() const { return next_ < row_.size; }
-  [[nodiscard]] Index index() const { return row_.column(next_); }
-  [[nodiscard]] T value() const { return row_.values[next_]; }
-  void operator++() { ++next_; }
-
- private:
-  row_view<T> row_;
-  Index next_ = 0;
-};
-
-template <class X>
-void check_is_vector(const X& x) {
-  if (x.rows() == 1 || x.cols() == 1) return;
-  fail({"a sample must be one row, but is ", x.rows(), " by ", x.cols(), "; pass x.row(i)"});
-}
-
-/// One Eigen vector as a checked row, copied into `memory`.
-template <class X>
-row_view<typename X::Scalar> to_row(const X& x, scratch& memory) {
-  using T = typename X::Scalar;
-  check_is_vector(x);
-  Index size = x.size();
-  if constexpr (sparse_eigen<X>) {
-    size = 0;
-    for (cursor<X> entry(x); entry; ++entry) ++size;
-  }
-  T* values = memory.get<T>(size);
-  int* columns = sparse_eigen<X> ? memory.get<int>(size) : nullptr;
-  Index k = 0;
-  for (cursor<X> entry(x); entry; ++entry, ++k) {
-    values[k] = entry.value();
-    if constexpr (sparse_eigen<X>) columns[k] = static_cast<int>(entry.index());
-  }
-  const row_view<T> row{values, columns, size, sparse_eigen<X>};
-  check_row(row, "the sample", 0);
-  return row;
-}
 
 /// One row as samples that refer to it. `starts` must outlive them.
 template <class T>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "input.hpp"
+#include "one_sample.hpp"
 
 // Arithmetic on two samples, in double. O(stored values), no allocation.
 

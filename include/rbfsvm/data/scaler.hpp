@@ -1,5 +1,7 @@
 #pragma once
 
+// Rescales each column. A model can carry a scaler, and then takes raw samples.
+
 #include "../base/access.hpp"
 #include "column_summary.hpp"
 
@@ -15,16 +17,21 @@ struct column_scale {
   [[nodiscard]] double operator()(double value) const { return (value - from) * factor + to; }
 };
 
-/// Rescales each column. A model can carry one, and then takes raw samples.
-///
+/// What becomes of the columns that a scaler does not list, and of sparse columns past its dimension.
+enum class other_columns {
+  erased,  ///< they become 0, as under svm-scale
+  unseen,  ///< the same, and they are known to have been 0 in training
+  kept,    ///< they pass unchanged
+};
+
 /// Sparse data stays sparse: fitted on sparse samples that are less than a quarter full, a scaler only
 /// multiplies the columns that are mostly zero, and does not shift them. The RBF kernel cannot tell.
-/// A column that is constant in training becomes 0.
+/// A column that is constant in training has the factor 0.
 class scaler {
  public:
-  /// `columns` ascend. Those below `dimension` that are not listed become 0, as do sparse columns past it.
-  scaler(Index dimension, std::vector<column_scale> columns)
-      : dimension_(dimension), columns_(std::move(columns)) {
+  /// `columns` ascend.
+  scaler(Index dimension, std::vector<column_scale> columns, other_columns others = other_columns::erased)
+      : dimension_(dimension), columns_(std::move(columns)), others_(others) {
     int least = 0;
     for (const column_scale& scale : columns_) {
       least =
@@ -38,8 +45,8 @@ class scaler {
 
   /// Mean 0 and variance 1.
   template <sample_matrix X>
-  static scaler standard(const X& x) {
-    return standard(column_summary::of(x));
+  static scaler standard(const X& x, const Eigen::VectorXd& sample_weights = {}) {
+    return standard(column_summary::of(x, sample_weights));
   }
 
   static scaler standard(const column_summary& x) {
@@ -50,8 +57,14 @@ class scaler {
 
   /// Each column's range becomes [lower, upper].
   template <sample_matrix X>
-  static scaler min_max(const X& x, double lower = -1, double upper = 1) {
-    return min_max(column_summary::of(x), lower, upper);
+  static scaler min_max(const X& x, double lower = -1, double upper = 1,
+                        const Eigen::VectorXd& sample_weights = {}) {
+    return min_max(column_summary::of(x, sample_weights), lower, upper);
+  }
+
+  template <sample_matrix X>
+  static scaler min_max(const X& x, const Eigen::VectorXd& sample_weights) {
+    return min_max(column_summary::of(x, sample_weights));
   }
 
   static scaler min_max(const column_summary& x, double lower = -1, double upper = 1) {
@@ -63,6 +76,37 @@ class scaler {
 
   [[nodiscard]] Index dimension() const { return dimension_; }
   [[nodiscard]] const std::vector<column_scale>& columns() const { return columns_; }
+  [[nodiscard]] other_columns others() const { return others_; }
+
+  /// The same for samples of this many columns, if that is more.
+  [[nodiscard]] scaler widened(Index dimension) const {
+    return {std::max(dimension, dimension_), columns_, others_};
+  }
+
+  /// The same on the training rows, but a column that was constant there shows when it changes: by 1 for each
+  /// thousandth of its value, or if it was 0, as it is. That is what novelty detection needs.
+  [[nodiscard]] scaler keeping_constants() const {
+    std::vector<column_scale> columns = columns_;
+    for (column_scale& scale : columns) {
+      if (scale.factor == 0 && others_ == other_columns::unseen)
+        scale.factor = 1e3 / std::max(std::abs(scale.from), 1e-200);
+    }
+    return {dimension_, std::move(columns), others_ == other_columns::erased ? others_ : other_columns::kept};
+  }
+
+  /// How many values of x are erased though they are not the training rows' constant.
+  template <sample_matrix X>
+  [[nodiscard]] Index ignored_values(const X& x) const {
+    const detail::thread_limit serial(1);
+    const auto data = detail::checked_samples(x);
+    Index count = 0;
+    for (Index i = 0; i < data.rows(); ++i) {
+      const auto row = data.row(i);
+      for (Index k = 0; k < row.size; ++k)
+        count += static_cast<Index>(ignores(row.column(k), static_cast<double>(row.values[k])));
+    }
+    return count;
+  }
 
   /// The scaled samples, row-major, and dense or sparse like x.
   template <sample_matrix X>
@@ -92,7 +136,7 @@ class scaler {
       for (Index k = 0; k < row.size; ++k) sparse.add(row.columns[k], row.values[k]);
       sparse.end_row();
     }
-    return sparse.finish(dimension_);
+    return sparse.finish(others_ == other_columns::kept ? std::max(dimension_, x.cols()) : dimension_);
   }
 
   template <class T>
@@ -109,11 +153,18 @@ class scaler {
     const bool keep_zeros = x.sparse && 4 * nonzeros / x.rows < x.cols;
     std::vector<column_scale> columns;
     for (const auto& spread : x.spreads) {
-      if (spread.variance == 0) continue;
-      columns.push_back(rule(spread));
+      columns.push_back(spread.variance > 0 ? rule(spread) : column_scale{spread.column, spread.least, 0, 0});
       if (keep_zeros && 2 * spread.nonzeros < x.rows) columns.back().from = columns.back().to = 0;
     }
-    return {x.cols, std::move(columns)};
+    return {x.cols, std::move(columns), other_columns::unseen};
+  }
+
+  [[nodiscard]] bool ignores(int column, double value) const {
+    const int number = numbers_.find(column);
+    if (number < 0) return value != 0 && others_ == other_columns::unseen;
+    const column_scale& scale = columns_[static_cast<std::size_t>(number)];
+    constexpr double as_printed = 1e-5;  // with six digits
+    return scale.factor == 0 && std::abs(value - scale.from) > as_printed * std::abs(scale.from);
   }
 
   template <class T>
@@ -123,11 +174,12 @@ class scaler {
       const auto scaled = static_cast<T>(scale(static_cast<double>(value)));
       if (!std::isfinite(scaled))
         detail::fail({"the value ", value, " in column ", scale.column, " overflows when it is scaled"});
+      if (row.sparse && scale.factor == 0 && scaled == 0) return;
       if (row.sparse) columns[size] = scale.column;
       values[row.sparse ? size++ : scale.column] = scaled;
     };
     if (!row.sparse) {
-      std::fill_n(values, row.size, T{0});
+      for (Index j = 0; j < row.size; ++j) values[j] = others_ == other_columns::kept ? row.values[j] : 0;
       for (const column_scale& scale : columns_) add(scale, row.values[scale.column]);
       return {values, nullptr, row.size, false};
     }
@@ -138,6 +190,7 @@ class scaler {
       }
       const int number = numbers_.find(row.columns[k]);
       if (number >= 0) add(columns_[static_cast<std::size_t>(number)], row.values[k]);
+      if (number < 0 && others_ == other_columns::kept) add({row.columns[k]}, row.values[k]);
     }
     for (; next < shifted_.size(); ++next) add(shifted_[next], 0);
     return {values, columns, size, true};
@@ -145,6 +198,7 @@ class scaler {
 
   Index dimension_;
   std::vector<column_scale> columns_;
+  other_columns others_;
   detail::list<column_scale> shifted_;  ///< those in which 0 does not stay 0
   detail::column_numbers numbers_;
 };

@@ -40,7 +40,7 @@ kernel_error approximation_error(const Approximate& approximate, const Exact& ex
       const auto a = drawn.middle_rows(i, std::min(block, drawn.rows() - i));
       const auto b = drawn.middle_rows(j, std::min(block, drawn.rows() - j));
       const auto* other = i == j ? nullptr : &b;
-      Eigen::MatrixXd difference =
+      column_matrix<double> difference =
           (detail::gram_of<X>(approximate, a, other) - detail::gram_of<X>(exact, a, other))
               .template cast<double>();
       if (i == j) difference.triangularView<Eigen::Upper>().setZero();

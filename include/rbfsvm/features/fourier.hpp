@@ -110,7 +110,7 @@ class fourier_kernel {
   }
 
   template <sample_matrix X>
-  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x, int threads = 0) const {
+  [[nodiscard]] column_matrix<T> transform(const X& x, int threads = 0) const {
     const detail::thread_limit limit(threads);
 
     return detail::column_major_features(*this, detail::checked_samples(x));

@@ -40,6 +40,15 @@ inline list<int> pivot_candidates(const list<double>& residuals, double floor, r
   return candidates;
 }
 
+/// What is left of a positive definite kernel's diagonal is negative by rounding at most.
+inline void require_definite(const list<double>& residuals, double largest) {
+  constexpr double rounding = 1e-3;  // that of float, magnified by the last pivots
+  if (*std::min_element(residuals.begin(), residuals.end()) >= -rounding * largest) return;
+  fail(
+      {"the kernel is not positive definite on these rows, so no features have it as their dot product; "
+       "train on the kernel itself"});
+}
+
 /// Pivoted Cholesky, a block of pivots at a time. It stops at `rank`, or when what is left of every row is
 /// lost in the rounding of `Scalar`, so duplicates and rank deficiency are safe.
 template <class Scalar>
@@ -49,13 +58,14 @@ partial_factor pivoted_cholesky(const kernel_pointer<Scalar>& kernel, const samp
   partial_factor factor{{}, padded_matrix<double>(std::min(rank, n), n)};
   auto& [pivots, f] = factor;
   list<double> residuals = kernel_diagonal(*kernel, x);
-  const double floor =
-      *std::max_element(residuals.begin(), residuals.end()) * (sizeof(Scalar) == 4 ? 1e-6 : 1e-12);
+  const double largest = largest_magnitude(residuals);
+  require_definite(residuals, largest);
+  const double floor = largest * (sizeof(Scalar) == 4 ? 1e-6 : 1e-12);
   const auto matrix = matrix_in_double(kernel, x, nullptr);
   const auto columns = matrix->columns(indices(n));
   padded_matrix<double> block(panel_width, n);
   while (pivots.size() < f.rows()) {
-    const list<int> candidates = pivot_candidates(residuals, std::max(floor, 0.0), random);
+    const list<int> candidates = pivot_candidates(residuals, floor, random);
     if (candidates.empty()) break;
     const Index done = pivots.size();
     dense_matrix<double> known(candidates.size(), done);
@@ -81,6 +91,7 @@ partial_factor pivoted_cholesky(const kernel_pointer<Scalar>& kernel, const samp
       residuals[pivot] = 0;
       pivots.push_back(pivot);
     }
+    require_definite(residuals, largest);
   }
   return factor;
 }

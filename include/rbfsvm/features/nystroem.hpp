@@ -1,5 +1,8 @@
 #pragma once
 
+// The Nystroem approximation of any positive definite kernel (Williams and Seeger, 2001).
+
+#include "../matrix/kernel_check.hpp"
 #include "landmarks.hpp"
 #include "whitening.hpp"
 
@@ -21,7 +24,7 @@ struct nystroem_options {
 
 inline constexpr Index max_landmarks = 32768;
 
-/// Nystroem features over any kernel: z(x) = inverse(L) k(landmarks, x), where L L' is the landmarks' Gram
+/// Nystroem features over a kernel: z(x) = inverse(L) k(landmarks, x), where L L' is the landmarks' Gram
 /// matrix. Landmarks that add nothing, such as duplicates, are dropped, so `features()` may be fewer than
 /// were asked for. The map is exact wherever one sample is a landmark.
 template <real T>
@@ -46,7 +49,7 @@ class nystroem_kernel {
   }
 
   template <sample_matrix X>
-  [[nodiscard]] Eigen::MatrixX<T> transform(const X& x, int threads = 0) const {
+  [[nodiscard]] column_matrix<T> transform(const X& x, int threads = 0) const {
     const detail::thread_limit limit(threads);
 
     return detail::column_major_features(*this, detail::checked_samples(x));
@@ -68,6 +71,8 @@ class nystroem_kernel {
 
   void build(const detail::kernel_pointer<T>& exact, const samples<T>& x, const nystroem_options& options) {
     if (x.rows() == 0) detail::fail({"x has no rows to take landmarks from"});
+    detail::require_samples(*exact, "Nystroem features");
+    if (exact->kind() == kernel_kind::custom) detail::kernel_sample::of(exact, x).require_symmetry();
     const Index wanted = options.landmarks == landmark_choice::given ? x.rows() : options.features;
     const Index count = std::min(detail::require_range("features", wanted, 1, max_index), x.rows());
     detail::require_range("the number of landmarks", count, 1, max_landmarks);
@@ -100,8 +105,7 @@ class nystroem_kernel {
 
   /// Nearly dependent landmarks magnify the rounding of kernel values, and a large C would fit that noise.
   static bool float_will_do(const state& both) {
-    // Weights are up to a thousand times the margin, or more, so a feature gets less than a value's
-    // allowance.
+    // A score is off by the typical error of a feature times the length of the weights, which reaches 1000.
     constexpr double allowance = detail::score_allowance / 1000;
     return detail::precise_enough(HUGE_VAL, allowance, [&] {
       const samples<T> x =

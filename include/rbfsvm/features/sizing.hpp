@@ -11,20 +11,25 @@ namespace rbfsvm {
 
 struct sizing_options {
   double rms = 0.01;
-  Index max_features = 16384;
+  /// 0 stands for 16,384, or for 4,096 landmarks, which take time cubic in their number.
+  Index max_features = 0;
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 is OpenMP's default
 };
 
 namespace detail {
 
+inline Index most_features(const sizing_options& options, Index usual = 16384) {
+  return require_range("max_features", options.max_features, 0, max_index) > 0 ? options.max_features : usual;
+}
+
 /// Doubles the size until the error is met, then bisects. A random map's error does not fall at every step,
-/// so the result is a size that meets the target where the size before it does not.
+/// so the result is a size that meets the target where the size before it, or 2% less, does not.
 template <class Make, class Measure>
 auto smallest_map(std::string_view name, const sizing_options& options, Index most, const Make& make,
                   const Measure& measure) {
   require_positive("rms", options.rms);
-  require_range("max_features", options.max_features, 1, max_index);
+
   Index failing = 0;
   Index size = 1;
   auto best = make(size);
@@ -44,7 +49,7 @@ auto smallest_map(std::string_view name, const sizing_options& options, Index mo
     failing = std::exchange(size, std::min(2 * size, most));
     best = make(size);
   }
-  while (size - failing > 1) {
+  while (size - failing > std::max<Index>(1, size > 256 ? size / 50 : 0)) {
     const Index middle = (size + failing) / 2;
     auto candidate = make(middle);
     if (measure(candidate) > options.rms) {
@@ -73,7 +78,7 @@ taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const s
     auto map = detail::access::make<taylor_kernel<T>>(exact, data.cols(), degree, centre);
     error = approximation_error(map, exact, data, {.seed = options.seed}).rms;
     if (error > options.rms) continue;
-    if (map.features() <= options.max_features) return map;
+    if (map.features() <= detail::most_features(options)) return map;
     detail::fail({"an RMS error of ", options.rms, " would take Taylor degree ", degree, ", with ",
                   detail::monomial_count(data.cols(), degree),
                   " features. Raise max_features or the error, or use Fourier or Nystroem features"});
@@ -89,7 +94,7 @@ fourier_kernel<T> smallest_fourier(const rbf_kernel<T>& exact, const X& x,
 
   const auto data = detail::checked_samples(x);
   return detail::smallest_map(
-      "Fourier", options, options.max_features,
+      "Fourier", options, detail::most_features(options),
       [&](Index features) {
         return fourier_kernel<T>(exact, data, {.features = features, .seed = options.seed});
       },
@@ -102,7 +107,7 @@ nystroem_kernel<typename X::Scalar> smallest_nystroem(const K& exact, const X& x
   const detail::thread_limit limit(options.threads);
 
   return detail::smallest_map(
-      "Nystroem", options, std::min<Index>(options.max_features, x.rows()),
+      "Nystroem", options, std::min<Index>(detail::most_features(options, 4096), x.rows()),
       [&](Index features) { return nystroem_kernel(exact, x, {.features = features, .seed = options.seed}); },
       [&](const auto& map) { return approximation_error(map, exact, x, {.seed = options.seed}).rms; });
 }

@@ -73,8 +73,9 @@ class waves {
                   strided<Scalar> out) const {
     const Index pairs = features_ / 2;
     constexpr Index height = tile_height;
-    alignas(64) T cosines[height * panel_width];
-    alignas(64) T sines[height * panel_width];
+    const buffer<T> tiles(2 * std::min(height, chosen.size()) * panel_width);
+    T* cosines = tiles.data();
+    T* sines = cosines + std::min(height, chosen.size()) * panel_width;
     for (Index top = 0; top < chosen.size(); top += height) {
       tile_rows<T> rows;
       rows.add(points, chosen.part(top, height));

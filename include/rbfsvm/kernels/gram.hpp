@@ -1,6 +1,9 @@
 #pragma once
 
+// The matrix of kernel values between two sets of samples.
+
 #include "../matrix/erased_map.hpp"
+#include "../matrix/kernel_check.hpp"
 #include "../matrix/kernel_table.hpp"
 #include "linear.hpp"
 
@@ -9,16 +12,18 @@ namespace detail {
 
 /// k(a, b) for the rows of a and of b, or of a again if b is null.
 template <class Scalar>
-Eigen::MatrixX<Scalar> gram_of(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& a,
-                               const samples<Scalar>* b) {
+column_matrix<Scalar> gram_of(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& a,
+                              const samples<Scalar>* b) {
+  require_samples(*kernel, "gram");
   // The result is column-major, so the rows of the table are the samples of b.
   const samples<Scalar>& outer = b != nullptr ? *b : a;
   if (outer.rows() > max_matrix_values / std::max<Index>(a.rows(), 1)) {
     fail({"a Gram matrix of ", a.rows(), " by ", outer.rows(), " has more than ", max_matrix_values,
           " entries; compute it in blocks"});
   }
-  auto result = large_matrix<Eigen::MatrixX<Scalar>>(a.rows(), outer.rows());
+  auto result = large_matrix<column_matrix<Scalar>>(a.rows(), outer.rows());
   if (result.size() == 0) return result;
+  if (kernel->kind() == kernel_kind::custom) kernel_sample::of(kernel, a).require_symmetry();
   const auto table = kernel_table<Scalar, Scalar>(kernel, kernel->adapt(outer, a.cols()));
   table.write(b != nullptr ? &a : nullptr, {result.data(), a.rows()});
   const auto geometry = kernel->geometry();
@@ -39,7 +44,7 @@ void check_dimension(const K& kernel, const samples<Scalar>& x) {
 }
 
 template <class X, class K, class Scalar>
-Eigen::MatrixX<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const samples<Scalar>* b) {
+column_matrix<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const samples<Scalar>* b) {
   check_dimension(kernel, a);
   if (b != nullptr) {
     check_dimension(kernel, *b);
@@ -60,7 +65,7 @@ Eigen::MatrixX<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const 
 
 /// The matrix of k(row i of x, row j of y).
 template <sample_matrix X, sample_matrix Y, kernel<X> K>
-requires std::same_as<typename X::Scalar, typename Y::Scalar> Eigen::MatrixX<typename X::Scalar> gram(
+requires std::same_as<typename X::Scalar, typename Y::Scalar> column_matrix<typename X::Scalar> gram(
     const K& kernel, const X& x, const Y& y, int threads = 0) {
   const detail::thread_limit limit(threads);
 
@@ -70,7 +75,7 @@ requires std::same_as<typename X::Scalar, typename Y::Scalar> Eigen::MatrixX<typ
 
 /// The matrix of k(row i of x, row j of x).
 template <sample_matrix X, kernel<X> K>
-Eigen::MatrixX<typename X::Scalar> gram(const K& kernel, const X& x, int threads = 0) {
+column_matrix<typename X::Scalar> gram(const K& kernel, const X& x, int threads = 0) {
   const detail::thread_limit limit(threads);
 
   const samples<typename X::Scalar>* same = nullptr;

@@ -157,12 +157,12 @@ typename Map::Scalar product_of_features(const Map& map, const A& a, const B& b)
       inner_product(features(a).row(0).values, features(b).row(0).values, map.features()));
 }
 
-/// The features of x as Eigen's default, column-major matrix.
+/// The features of x as a column-major matrix.
 template <class Scalar, class Map>
-Eigen::MatrixX<Scalar> column_major_features(const Map& map, const samples<Scalar>& x) {
+column_matrix<Scalar> column_major_features(const Map& map, const samples<Scalar>& x) {
   check_width(x.is_sparse(), x.cols(), map.dimension());
   check_feature_values(x.rows(), map.features());
-  auto z = large_matrix<Eigen::MatrixX<Scalar>>(x.rows(), map.features());
+  auto z = large_matrix<column_matrix<Scalar>>(x.rows(), map.features());
   const Index block = std::clamp<Index>((Index{1} << 22) / map.features(), 1, 192);
   parallel_blocks(x.rows(), block, heavy_work, [&](Index first, Index count) {
     const samples<Scalar> part =

@@ -7,6 +7,12 @@
 
 namespace rbfsvm::detail {
 
+template <class Scalar>
+void require_samples(const erased_kernel<Scalar>& kernel, std::string_view what) {
+  if (kernel.kind() == kernel_kind::precomputed)
+    fail({what, " cannot go with a precomputed kernel, whose rows are kernel values and not samples"});
+}
+
 /// The entries among a few rows of a square matrix.
 class kernel_sample {
  public:

@@ -62,10 +62,10 @@ class coefficient_blocks {
   void add(const column_set<T>& columns, strided<double> sums) const {
     if (order_.empty()) return;
     if (is_single()) return accumulate(columns, order_, {source_.row(0).values, order_.size()}, sums.data);
-    alignas(64) T values[tile_size];
+    const buffer<T> values(tile_size);
     for (Index first = 0; first < columns.size(); first += columns.strip()) {
       const Index count = std::min(columns.strip(), columns.size() - first);
-      const strided<T> tile{values, round_up(count, panel_width)};
+      const strided<T> tile{values.data(), round_up(count, panel_width)};
       for (Index block = 0; block * height_ < order_.size(); ++block) {
         columns.tile(slice<int>(order_).part(block * height_, height_), first, count, tile);
         for (Index j = 0; j < count; j += panel_width)

@@ -53,8 +53,8 @@ model_agreement agreement(const model<T, Label>& first, const model<T, Other>& s
   model_agreement result;
   for (Index start = 0; start < data.rows(); start += 4096) {
     const auto block = data.middle_rows(start, std::min<Index>(4096, data.rows() - start));
-    const Eigen::MatrixXd a = first.decision_values(block);
-    const Eigen::MatrixXd b = second.decision_values(block);
+    const column_matrix<double> a = first.decision_values(block);
+    const column_matrix<double> b = second.decision_values(block);
     for (Index i = 0; i < a.rows(); ++i)
       result.labels +=
           first.parts().decide(a.data() + i, a.rows()) == second.parts().decide(b.data() + i, b.rows());

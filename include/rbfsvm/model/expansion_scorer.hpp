@@ -78,27 +78,30 @@ class tile_scorer final : public expansion_scorer<Scalar> {
 template <class Scalar>
 class functor_scorer final : public expansion_scorer<Scalar> {
  public:
-  /// `terms` must outlive it.
   explicit functor_scorer(const expansion_terms<Scalar>& terms)
-      : terms_(terms), coefficients_(terms.coefficients, panel_width) {}
+      : kernel_(terms.kernel),
+        support_(kernel_->adapt(terms.support, terms.support.cols())),
+        coefficients_(terms.coefficients, panel_width) {}
 
   [[nodiscard]] Index strip() const override { return panel_width; }
 
   void add(const samples<Scalar>& x, strided<double> sums) const override {
-    coefficients_.add(*functor_matrix<Scalar>(terms_.kernel, terms_.support, &x).columns(indices(x.rows())),
-                      sums);
+    coefficients_.add(*functor_matrix<Scalar>(kernel_, support_, &x).columns(indices(x.rows())), sums);
   }
 
-  void add(const row_view<Scalar>& sample, scratch& /*memory*/, double* sums) const override {
-    const Index outputs = terms_.coefficients.cols();
-    list<double> lines(outputs * panel_width);
+  void add(const row_view<Scalar>& sample, scratch& memory, double* sums) const override {
     std::array<int, 2> starts{};
-    add(as_samples(sample, terms_.support.cols(), starts), {lines.data(), panel_width});
-    for (Index k = 0; k < outputs; ++k) sums[k] += lines[k * panel_width];
+    const samples<Scalar> x = kernel_->adapt(as_samples(sample, support_.cols(), starts), support_.cols());
+    auto* values = memory.get<double>(support_.rows());
+    for (Index k = 0; k < support_.rows(); ++k)
+      kernel_->evaluate(support_.row(coefficients_.order()[k]), x, tile_lines(1),
+                        std::max(support_.cols(), x.cols()), values + k);
+    if (support_.rows() > 0) coefficients_.add({values, support_.rows()}, 0, sums);
   }
 
  private:
-  const expansion_terms<Scalar>& terms_;
+  kernel_pointer<Scalar> kernel_;
+  samples<Scalar> support_;
   coefficient_blocks<double> coefficients_;
 };
 

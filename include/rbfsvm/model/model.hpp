@@ -47,8 +47,8 @@ class model {
   /// A column for each pair of classes (0, 1), (0, 2), ..., (1, 2), ..., positive for its larger label.
   /// The other types have one column.
   template <sample_matrix X>
-  [[nodiscard]] Eigen::MatrixXd decision_values(const X& x, int threads = 0) const {
-    Eigen::MatrixXd values(x.rows(), parts_->outputs());
+  [[nodiscard]] column_matrix<double> decision_values(const X& x, int threads = 0) const {
+    column_matrix<double> values(x.rows(), parts_->outputs());
     const detail::thread_limit limit(threads);
     parts_->score(checked(x), [&](Index first, Index count, detail::strided<double> scores) {
       for (Index k = 0; k < values.cols(); ++k) std::copy_n(scores[k], count, &values(first, k));
@@ -58,7 +58,7 @@ class model {
 
   /// A column for each of `classes()`. The model must be calibrated.
   template <sample_matrix X>
-  [[nodiscard]] Eigen::MatrixXd probabilities(const X& x, int threads = 0) const {
+  [[nodiscard]] column_matrix<double> probabilities(const X& x, int threads = 0) const {
     if (!is_calibrated())
       detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
     dense_matrix<double> values(x.rows(), parts_->classes.size());

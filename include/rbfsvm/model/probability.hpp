@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../data/input.hpp"
+#include "../data/one_sample.hpp"
 #include "class_pairs.hpp"
 
 // From scores to probabilities.

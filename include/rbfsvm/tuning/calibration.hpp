@@ -71,7 +71,8 @@ inline platt_sigmoid fit_sigmoid(list<double> scores, Index positives) {
 }
 
 /// `against(i, k)` is row i's score in the pair of its own class and class k.
-inline list<platt_sigmoid> fit_sigmoids(const Eigen::MatrixXd& against, const list<list<int>>& members) {
+inline list<platt_sigmoid> fit_sigmoids(const column_matrix<double>& against,
+                                        const list<list<int>>& members) {
   const list<class_pair> pairs = class_pairs(members.size());
   list<platt_sigmoid> sigmoids(pairs.size());
   parallel_for(pairs.size(), heavy_work, [&](Index k) {
@@ -114,7 +115,7 @@ model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const 
     class_of[i] = detail::class_number(parts.classes, data.labels()[i]);
     members[class_of[i]].push_back(i);
   }
-  Eigen::MatrixXd against(x.rows(), classes);
+  column_matrix<double> against(x.rows(), classes);
   data.run(data.folds(), options.memory_mib, [&](Index number) {
     const auto part = data[number];
     const auto other = detail::model_of(part.train(fit));
