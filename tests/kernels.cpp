@@ -245,7 +245,7 @@ TEST_CASE("Fourier features follow their seed and count", "[features][quick]") {
         fourier_kernel(exact, x, {.seed = 1}).transform(x));
   CHECK(fourier_kernel(exact, x, {.seed = 1}).transform(x) !=
         fourier_kernel(exact, x, {.seed = 2}).transform(x));
-  CHECK(detail::random_source(0).bits() == 0xe220a8397b1dcdaf);  // SplitMix64's first output
+  CHECK(random_source(0).bits() == 0xe220a8397b1dcdaf);  // SplitMix64's first output
   CHECK_REFUSED("features", fourier_kernel(exact, x, {.features = 0}));
   CHECK_REFUSED("Nystroem", fourier_kernel(exact, 2'000'000'000));
   CHECK_REFUSED("columns", fourier_kernel(exact, 3).transform(x));

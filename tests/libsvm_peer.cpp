@@ -37,7 +37,10 @@ void check_same_answers(const model<double>& ours, const svm_model& peer, const 
   const MatrixXd scores = ours.decision_values(x);
   const bool calibrated = classifier && ours.is_calibrated();
   const MatrixXd probabilities = calibrated ? ours.probabilities(x) : MatrixXd();
-  const auto number = [&](Index a) { return detail::class_number(ours.parts().classes, peer.label[a]); };
+  const VectorXd classes = ours.classes();
+  const auto number = [&](Index a) {
+    return std::find(classes.begin(), classes.end(), peer.label[a]) - classes.begin();
+  };
   double label_error = 0;
   double score_error = 0;
   double probability_error = 0;
@@ -59,7 +62,7 @@ void check_same_answers(const model<double>& ours, const svm_model& peer, const 
   }
   CHECK(label_error <= 1e-6);
   CHECK(score_error <= 1e-6);
-  CHECK(probability_error <= (peer.nr_class == 2 ? 1e-5 : 5e-3));
+  CHECK(probability_error <= (peer.nr_class == 2 || ours.calibration().as_libsvm ? 1e-5 : 5e-3));
 }
 
 /// A random problem of any type, with what makes problems hard.
@@ -76,7 +79,7 @@ struct random_problem {
   bool warm;  ///< reached through a chain of warm starts
 
   explicit random_problem(std::uint64_t seed) {
-    detail::random_source random(seed);
+    random_source random(seed);
     const auto chance = [&](double p) { return random.uniform() < p; };
     const auto power_of_ten = [&](double low, double high) {
       return std::pow(10, low + (high - low) * random.uniform());

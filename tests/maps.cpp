@@ -140,7 +140,7 @@ TEST_CASE("class pairs compute their own features when all do not fit", "[maps][
   const MatrixXd x = normal_rows(600, 3);
   const VectorXi y = noisy_labels(x, 6);
   const fourier_kernel map(exact, x, {.features = 300});
-  const auto tight = train_svc(map, x, y, {.tolerance = 1e-7, .memory_mib = 2});
+  const auto tight = train_svc(map, x, y, {.tolerance = 1e-7, .memory_mib = 3});
   CHECK(tight.report.route == training_route::exact);
   CHECK(score_distance(tight, train_svc(map, x, y, {.tolerance = 1e-7}), x) < 1e-5);
 }

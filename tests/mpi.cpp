@@ -14,7 +14,7 @@ class checks {
   checks() {
     MPI_Comm_rank(world_, &rank_);
     MPI_Comm_size(world_, &ranks_);
-    rbfsvm::detail::random_source random(1);
+    rbfsvm::random_source random(1);
     for (Index i = 0; i < x_.rows(); ++i) {
       for (double& value : x_.row(i)) value = random.normal();
       x_(i, 0) += static_cast<double>(i) / 400;

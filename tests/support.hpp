@@ -13,7 +13,7 @@ using Eigen::VectorXi;
 
 template <class T = double>
 Eigen::MatrixX<T> normal_rows(Index rows, Index cols, std::uint64_t seed = 1, double density = 1) {
-  detail::random_source random(seed);
+  random_source random(seed);
   Eigen::MatrixX<T> x(rows, cols);
   for (Index i = 0; i < rows; ++i) {
     for (Index j = 0; j < cols; ++j)

@@ -71,8 +71,10 @@ TEST_CASE("many classes are pairs of two", "[svc][quick]") {
            fit.model.predict_one(x.row(r)) == predicted[r]));
   }
   CHECK(train_svc(unit_rbf, x, y, {.c = 3, .threads = 1}).model.decision_values(x, 1) == scores);
-  const std::array cycle{1.0, -1.0, 1.0};  // 1 beats 0, 0 beats 2, 2 beats 1
-  CHECK(train_svc(unit_rbf, x, noisy_labels(x, 3)).model.parts().decide(cycle.data(), 1) == 0);
+  // 1 beats 0, 0 beats 2, 2 beats 1.
+  CHECK(
+      make_model(unit_rbf, MatrixXd(0, 3), MatrixXd(0, 3), Eigen::Vector3d(1, -1, 1)).predict_one(x.row(0)) ==
+      0);
 }
 
 TEMPLATE_TEST_CASE("scores of many classes are the sums that define them", "[svc]", float, double) {

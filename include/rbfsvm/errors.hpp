@@ -72,6 +72,10 @@ template <class Error = std::invalid_argument>
   throw Error("rbfsvm: " + sentence(parts));
 }
 
+inline void expect(bool holds, std::string_view otherwise) {
+  if (!holds) fail({otherwise});
+}
+
 /// Clang has flags that rewrite arithmetic and define no macro, so what they do is tried at run time.
 inline void require_ieee_arithmetic() {
   const volatile double fraction = 0.25;

@@ -1,12 +1,15 @@
 #pragma once
 
+// Random draws.
+
 #include <cmath>
 #include <cstdint>
 #include <numbers>
 
-#include "memory.hpp"
+#include "../errors.hpp"
+#include "list.hpp"
 
-namespace rbfsvm::detail {
+namespace rbfsvm {
 
 /// Seeded draws that are the same with every standard library, which those of <random>'s distributions are
 /// not. The bits come from SplitMix64 (Steele, Lea and Flood, 2014).
@@ -38,8 +41,9 @@ class random_source {
   }
 
   /// `count` distinct numbers below `total`, in random order.
-  list<int> choose(Index count, Index total) {
-    list<int> chosen = indices(total);
+  detail::list<int> choose(Index count, Index total) {
+    detail::require_range("count", count, 0, total);
+    detail::list<int> chosen = detail::indices(total);
     for (Index i = 0; i < count; ++i) std::swap(chosen[i], chosen[i + below(total - i)]);
     chosen.resize(count);
     return chosen;
@@ -51,4 +55,4 @@ class random_source {
   bool has_spare_ = false;
 };
 
-}  // namespace rbfsvm::detail
+}  // namespace rbfsvm

@@ -19,6 +19,8 @@ class scratch {
     return static_cast<T*>(memory_.allocate(static_cast<std::size_t>(count) * sizeof(T), 64));
   }
 
+  void release() { memory_.release(); }
+
  private:
   std::pmr::monotonic_buffer_resource memory_{1024, std::pmr::new_delete_resource()};
 };

@@ -28,7 +28,7 @@ kernel_error approximation_error(const Approximate& approximate, const Exact& ex
   detail::require_range("rows", options.rows, 2, max_index);
   if (data.rows() < 2) detail::fail({"x needs two rows to make a pair, but has ", data.rows()});
   // Not the stream from which a map with the same seed took its landmarks.
-  detail::random_source random(options.seed ^ 0x5a5a5a5a5a5a5a5a);
+  random_source random(options.seed ^ 0x5a5a5a5a5a5a5a5a);
   const auto drawn = data.select(random.choose(std::min(options.rows, data.rows()), data.rows()));
   Index block = 1024;
   if constexpr (feature_map<Approximate, X> && !has_dot_form<Approximate>) {

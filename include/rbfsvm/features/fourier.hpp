@@ -91,7 +91,7 @@ class fourier_kernel {
                         .features = options.features},
         .dimension = x.cols(),
         .centre = std::move(centre),
-        .phase = 2 * std::numbers::pi * detail::random_source(~options.seed).uniform(),
+        .phase = 2 * std::numbers::pi * random_source(~options.seed).uniform(),
         .dense = totals.empty() ? x.cols() <= 1024 : detail::frame::suits_dense(filled, x.cols())};
     set(std::move(parameters), detail::draw_frequencies(x.cols(), gamma, options).template cast<T>());
   }

@@ -76,7 +76,7 @@ class nystroem_kernel {
     const Index wanted = options.landmarks == landmark_choice::given ? x.rows() : options.features;
     const Index count = std::min(detail::require_range("features", wanted, 1, max_index), x.rows());
     detail::require_range("the number of landmarks", count, 1, max_landmarks);
-    detail::random_source random(options.seed);
+    random_source random(options.seed);
     const bool draws_pivots = options.landmarks == landmark_choice::pivoted_cholesky;
     // The cleverer choices look at a pool of rows, so that their cost does not grow with the data.
     const Index pool_size = count * (draws_pivots                                    ? 4

@@ -1,5 +1,7 @@
 #pragma once
 
+// A model on support vectors as one on a feature map, and how closely two models agree.
+
 #include "model.hpp"
 #include "weights.hpp"
 
@@ -14,24 +16,24 @@ model<T, Label> compress(const model<T, Label>& original, const Map& map, int th
   const detail::thread_limit limit(threads);
 
   const samples<T>& support = original.support_vectors();
-  auto parts = original.parts();
-  if (parts.expansion()->kernel()->kind() == kernel_kind::precomputed) {
+  auto parts = detail::access::parts(original);
+  if (parts.function->expansion()->kernel()->kind() == kernel_kind::precomputed) {
     detail::fail({"a model on a precomputed kernel has no samples to compress"});
   }
   if constexpr (requires { map.dimension(); }) {
     parts.check_sample_width(false, map.dimension(), "the feature map");
     parts.dimension = map.dimension();
     parts.may_be_wider = false;
-    if (parts.scaling) parts.scaling = scaler(parts.dimension, parts.scaling->columns());
+    if (parts.scaling) parts.scaling = parts.scaling->widened(parts.dimension);
   }
   const auto erased = detail::erase_map<dense_matrix<T>>(map, parts.dimension);
   auto weights = detail::weights_of<T>(
-      parts.expansion()->coefficients(), erased->features(),
+      parts.function->expansion()->coefficients(), erased->features(),
       [&](Index first, Index count) { return erased->transform(support.middle_rows(first, count)); });
   parts.function = detail::function_of_weights(erased, std::move(weights), parts.dimension,
-                                               parts.expansion()->allowance());
+                                               parts.function->expansion()->allowance(), support);
   parts.support_indices = {};
-  return model<T, Label>(std::move(parts));
+  return detail::model_from<Label>(std::move(parts));
 }
 
 struct model_agreement {
@@ -48,22 +50,27 @@ model_agreement agreement(const model<T, Label>& first, const model<T, Other>& s
 
   const auto data = detail::checked_samples(x);
   if (data.rows() == 0) detail::fail({"x has no rows to compare the models on"});
-  if (first.parts().classes != second.parts().classes)
+  if (detail::access::parts(first).classes != detail::access::parts(second).classes)
     detail::fail({"the two models have different classes"});
   model_agreement result;
-  for (Index start = 0; start < data.rows(); start += 4096) {
-    const auto block = data.middle_rows(start, std::min<Index>(4096, data.rows() - start));
+  const Index step =
+      std::clamp<Index>((Index{1} << 22) / (detail::access::parts(first).outputs() + 1), 1, 4096);
+  for (Index start = 0; start < data.rows(); start += step) {
+    const auto block = data.middle_rows(start, std::min(step, data.rows() - start));
     const column_matrix<double> a = first.decision_values(block);
     const column_matrix<double> b = second.decision_values(block);
-    for (Index i = 0; i < a.rows(); ++i)
-      result.labels +=
-          first.parts().decide(a.data() + i, a.rows()) == second.parts().decide(b.data() + i, b.rows());
+    for (Index i = 0; i < a.rows(); ++i) {
+      detail::scratch memory;
+      result.labels += detail::access::parts(first).decide(a.data() + i, a.rows(), memory) ==
+                       detail::access::parts(second).decide(b.data() + i, b.rows(), memory);
+    }
     result.rms += (a - b).squaredNorm();
     result.largest = std::max(result.largest, (a - b).template lpNorm<Eigen::Infinity>());
   }
   result.labels /= static_cast<double>(data.rows());
   result.rms =
-      std::sqrt(result.rms / static_cast<double>(data.rows() * std::max<Index>(first.parts().outputs(), 1)));
+      std::sqrt(result.rms / static_cast<double>(data.rows() *
+                                                 std::max<Index>(detail::access::parts(first).outputs(), 1)));
   return result;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// The two forms of a model's scores: this interface, and weights on features. kernel_expansion.hpp has the
+// other.
+
 #include "../matrix/erased_map.hpp"
 #include "../tiles/linear_algebra.hpp"
 
@@ -8,6 +11,11 @@ namespace rbfsvm::detail {
 /// Receives the scores of `count` rows from `first` on: scores[output][row - first]. Several threads may call
 /// it at once, for different rows.
 using score_sink = function_ref<void(Index first, Index count, strided<double> scores)>;
+
+template <class Scalar>
+class kernel_expansion;
+template <class Scalar>
+class weighted_features;
 
 /// A model's scores before the bias, one for each output. An output is a pair of classes, or the only one.
 template <class Scalar>
@@ -20,18 +28,31 @@ class decision_function {
   virtual void score(const row_view<Scalar>& sample, scratch& memory, double* out) const = 0;
   /// The size of the numbers that define it.
   [[nodiscard]] virtual Index bytes() const = 0;
+  [[nodiscard]] virtual kernel_description description() const = 0;
+
+  /// One of these two is the function itself, and the other is null.
+  [[nodiscard]] virtual const kernel_expansion<Scalar>* expansion() const { return nullptr; }
+  [[nodiscard]] virtual const weighted_features<Scalar>* weighted() const { return nullptr; }
 };
 
 template <class Scalar>
 using function_pointer = std::shared_ptr<const decision_function<Scalar>>;
 
+/// The rows on which a user's functor is tried when a model is saved and loaded.
+inline constexpr Index probe_count = 8;
+
 /// features(x) * weights
 template <class Scalar>
 class weighted_features final : public decision_function<Scalar> {
  public:
-  /// `weights` has a row for each feature and a column for each output.
-  weighted_features(map_pointer<Scalar> map, dense_matrix<double> weights, Index dimension)
+  /// `weights` has a row for each feature and a column for each output. A user's map keeps some of `rows`, on
+  /// which a
+  /// saved model can tell it from another.
+  weighted_features(map_pointer<Scalar> map, dense_matrix<double> weights, Index dimension,
+                    const samples<Scalar>& rows)
       : map_(std::move(map)), weights_(std::move(weights)), dimension_(dimension) {
+    if (map_->kernel()->kind() == kernel_kind::custom)
+      probes_ = rows.select(spread_over(rows.rows(), probe_count));
     if (weights_.cols() == 1 || weights_.rows() > 65536) return;
     lines_ = padded_matrix<double>(weights_.rows(), weights_.cols());
     for (Index i = 0; i < weights_.rows(); ++i) std::copy_n(&weights_(i, 0), weights_.cols(), lines_[i]);
@@ -39,6 +60,16 @@ class weighted_features final : public decision_function<Scalar> {
 
   [[nodiscard]] const map_pointer<Scalar>& map() const { return map_; }
   [[nodiscard]] const dense_matrix<double>& weights() const { return weights_; }
+  [[nodiscard]] const samples<Scalar>& probes() const { return probes_; }
+  [[nodiscard]] const weighted_features* weighted() const override { return this; }
+
+  [[nodiscard]] kernel_description description() const override {
+    kernel_description result = map_->kernel()->parameters().description;
+    if (result.kind == kernel_kind::custom) result.map = map_kind::custom;
+    if (result.map != map_kind::none) result.features = weights_.rows();
+    return result;
+  }
+
   [[nodiscard]] Index bytes() const override {
     return weights_.size() * Index{sizeof(double)} + map_->bytes();
   }
@@ -84,6 +115,7 @@ class weighted_features final : public decision_function<Scalar> {
   dense_matrix<double> weights_;
   padded_matrix<double> lines_;
   Index dimension_;
+  samples<Scalar> probes_;
 };
 
 }  // namespace rbfsvm::detail

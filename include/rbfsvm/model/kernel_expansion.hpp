@@ -1,23 +1,37 @@
 #pragma once
 
+// A decision function on support vectors.
+
 #include "decision_function.hpp"
 #include "expansion_scorer.hpp"
 
 namespace rbfsvm::detail {
 
-/// A decision function on support vectors.
 template <class Scalar>
 class kernel_expansion final : public decision_function<Scalar> {
  public:
-  /// Float is used only where it moves no score by more than `allowance`.
+  /// Float is used only where it moves no score by more than `allowance`. With `landmarks`, the support
+  /// vectors are
+  /// those of a Nystroem map.
   kernel_expansion(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& support,
-                   const samples<double>& coefficients, double allowance)
-      : terms_{kernel, support, coefficients}, allowance_(allowance), scorer_(fastest_scorer()) {}
+                   const samples<double>& coefficients, double allowance, bool landmarks = false)
+      : terms_{kernel, support, coefficients},
+        allowance_(allowance),
+        landmarks_(landmarks && support.rows() > 0),
+        scorer_(fastest_scorer()) {}
 
   [[nodiscard]] const kernel_pointer<Scalar>& kernel() const { return terms_.kernel; }
   [[nodiscard]] const samples<Scalar>& support() const { return terms_.support; }
   [[nodiscard]] const samples<double>& coefficients() const { return terms_.coefficients; }
   [[nodiscard]] double allowance() const { return allowance_; }
+  [[nodiscard]] const kernel_expansion* expansion() const override { return this; }
+
+  [[nodiscard]] kernel_description description() const override {
+    kernel_description result = kernel()->parameters().description;
+    if (landmarks_) result.map = map_kind::nystroem;
+    if (landmarks_) result.features = support().rows();
+    return result;
+  }
 
   [[nodiscard]] Index bytes() const override {
     const Index per_coefficient = sizeof(double) + (outputs() > 1 ? sizeof(int) : 0);
@@ -95,6 +109,7 @@ class kernel_expansion final : public decision_function<Scalar> {
 
   expansion_terms<Scalar> terms_;
   double allowance_;
+  bool landmarks_;
   scorer_pointer scorer_;
 };
 

@@ -1,32 +1,42 @@
 #pragma once
 
+// A trained SVM of any type, on any kernel.
+
 #include "model_parts.hpp"
 
 namespace rbfsvm {
 
-/// A trained SVM of any type, on any kernel. It owns its data, is cheap to copy, and can be shared between
-/// threads. `Label` is the type of its predictions.
+/// It owns its data, is cheap to copy, and can be shared between threads. `Label` is the type of its
+/// predictions.
 template <real T, class Label = double>
 class model {
  public:
   using Scalar = T;
 
-  explicit model(detail::model_parts<T> parts)
-      : parts_(std::make_shared<detail::model_parts<T>>(std::move(parts))) {}
+  /// Empty until it is assigned to. Any other use throws.
+  model() = default;
 
-  /// The same model with another type of label.
+  /// The same model with another type of label, which must hold every prediction.
   template <class Other>
-  explicit model(const model<T, Other>& other) : parts_(other.parts_) {}
+  explicit model(const model<T, Other>& other) : parts_(other.parts_) {
+    if (empty()) return;
+    if (is_regressor(type()) && !std::floating_point<Label>)
+      detail::fail({"a regressor predicts fractions, so its label type must be float or double"});
+    for (const double label : parts_->classes) {
+      if (!holds(label))
+        detail::fail({"the label ", static_cast<long long>(label), " does not fit the model's label type"});
+    }
+  }
 
-  /// A classifier gives the class with the most votes, the smallest label on a tie, or once calibrated the
+  [[nodiscard]] bool empty() const { return parts_ == nullptr; }
+
+  /// A classifier gives the class with the most votes, the smallest label on a tie, or after `calibrate` the
   /// most probable class. A one-class model gives 1 for a normal sample and -1 for a novel one.
   template <sample_matrix X>
   [[nodiscard]] Eigen::VectorX<Label> predict(const X& x, int threads = 0) const {
     Eigen::VectorX<Label> labels(x.rows());
-    const detail::thread_limit limit(threads);
-    parts_->score(checked(x), [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index j = 0; j < count; ++j)
-        labels[first + j] = static_cast<Label>(parts_->decide(scores.data + j, scores.stride));
+    for_each_row(x, threads, [&](Index i, const double* scores, Index stride, detail::scratch& memory) {
+      labels[i] = static_cast<Label>(parts_->decide(scores, stride, memory));
     });
     return labels;
   }
@@ -36,21 +46,19 @@ class model {
   template <sample_matrix X>
   [[nodiscard]] Label predict_one(const X& sample) const {
     static_assert(std::same_as<typename X::Scalar, T>, "the sample must have the model's scalar type");
-    detail::scratch memory;
+    alignas(64) std::byte stack[1 << 16];
+    detail::scratch memory(stack, sizeof(stack));
     const auto row = detail::to_row(sample, memory);
-    parts_->check_sample_width(row.sparse, row.size, "the sample");
-    auto* scores = memory.get<double>(parts_->outputs());
-    parts_->score(row, memory, scores);
-    return static_cast<Label>(parts_->decide(scores, 1));
+    parts().check_sample_width(row.sparse, row.size, "the sample");
+    return static_cast<Label>(parts_->decide(parts_->score(row, memory), 1, memory));
   }
 
   /// A column for each pair of classes (0, 1), (0, 2), ..., (1, 2), ..., positive for its larger label.
   /// The other types have one column.
   template <sample_matrix X>
   [[nodiscard]] column_matrix<double> decision_values(const X& x, int threads = 0) const {
-    column_matrix<double> values(x.rows(), parts_->outputs());
-    const detail::thread_limit limit(threads);
-    parts_->score(checked(x), [&](Index first, Index count, detail::strided<double> scores) {
+    column_matrix<double> values(x.rows(), parts().outputs());
+    score(x, threads, [&](Index first, Index count, detail::strided<double> scores) {
       for (Index k = 0; k < values.cols(); ++k) std::copy_n(scores[k], count, &values(first, k));
     });
     return values;
@@ -62,95 +70,135 @@ class model {
     if (!is_calibrated())
       detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
     dense_matrix<double> values(x.rows(), parts_->classes.size());
-    const detail::thread_limit limit(threads);
-    parts_->score(checked(x), [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index j = 0; j < count; ++j)
-        parts_->class_probabilities(scores.data + j, scores.stride, &values(first + j, 0));
+    for_each_row(x, threads, [&](Index i, const double* scores, Index stride, detail::scratch& memory) {
+      parts_->class_probabilities(scores, stride, &values(i, 0), memory);
     });
     return values;
   }
 
-  [[nodiscard]] svm_type type() const { return parts_->type; }
-  [[nodiscard]] Index dimension() const { return parts_->dimension; }
-  [[nodiscard]] bool is_calibrated() const {
-    return !parts_->probabilities.sigmoids.empty() || !parts_->probabilities.density_marks.empty();
-  }
+  [[nodiscard]] svm_type type() const { return parts().type; }
+  [[nodiscard]] Index dimension() const { return parts().dimension; }
+  [[nodiscard]] kernel_description kernel() const { return parts().function->description(); }
   /// Ascending. A regressor has none.
   [[nodiscard]] Eigen::VectorX<Label> classes() const {
-    return as_vector(parts_->classes).template cast<Label>();
+    return as_vector(parts().classes).template cast<Label>();
+  }
+  /// Places in `classes()`, from the one that wins a tie to the one that loses it.
+  [[nodiscard]] Eigen::VectorXi class_order() const {
+    return as_vector(detail::places_in(parts().precedence));
   }
   /// One for each column of `decision_values`.
-  [[nodiscard]] Eigen::VectorXd biases() const { return as_vector(parts_->biases); }
+  [[nodiscard]] Eigen::VectorXd biases() const { return as_vector(parts().biases); }
   /// The size of the numbers that define the model.
   [[nodiscard]] Index bytes() const {
-    return parts_->function->bytes() + parts_->outputs() * Index{sizeof(double)};
+    return parts().function->bytes() + parts_->outputs() * Index{sizeof(double)};
   }
 
   /// False if the model holds weights on features. One on Nystroem features holds its landmarks as if they
   /// were support vectors, with no training indices.
-  [[nodiscard]] bool has_support_vectors() const { return parts_->expansion() != nullptr; }
+  [[nodiscard]] bool has_support_vectors() const { return parts().function->expansion() != nullptr; }
   /// After scaling, if the model scales.
   [[nodiscard]] const samples<T>& support_vectors() const { return expansion().support(); }
   /// The training row of each support vector, ascending.
-  [[nodiscard]] Eigen::VectorXi support_indices() const { return as_vector(parts_->support_indices); }
+  [[nodiscard]] Eigen::VectorXi support_indices() const { return as_vector(parts().support_indices); }
   /// A row for each support vector and a column for each column of `decision_values`, with the class's sign.
   [[nodiscard]] sparse_matrix<double> coefficients() const { return expansion().coefficients().sparse(); }
 
   /// A row for each feature and a column for each column of `decision_values`.
   [[nodiscard]] const dense_matrix<double>& weights() const {
-    const auto* linear = dynamic_cast<const detail::weighted_features<T>*>(parts_->function.get());
-    if (linear == nullptr) detail::fail({"this model holds support vectors, not weights"});
-    return linear->weights();
+    if (has_support_vectors()) detail::fail({"this model holds support vectors, not weights"});
+    return parts_->function->weighted()->weights();
   }
 
-  /// The model for raw samples, given that it was trained on `scaling.transform` of them.
-  [[nodiscard]] model with_scaler(const scaler& scaling) const {
-    if (parts_->scaling) detail::fail({"this model has a scaler already"});
-    if (!parts_->may_be_wider) detail::check_width(false, scaling.dimension(), dimension(), "the scaler");
-    auto parts = *parts_;
-    parts.dimension = std::max(parts.dimension, scaling.dimension());
-    parts.scaling = scaler(parts.dimension, scaling.columns());
-    return model(std::move(parts));
+  [[nodiscard]] bool is_calibrated() const {
+    return !calibration().sigmoids.empty() || !calibration().density_marks.empty();
   }
-  [[nodiscard]] const std::optional<scaler>& scaling() const { return parts_->scaling; }
+  [[nodiscard]] const rbfsvm::calibration& calibration() const { return parts().probabilities; }
+  [[nodiscard]] model with_calibration(rbfsvm::calibration probabilities) const {
+    return changed([&](auto& parts) { parts.probabilities = std::move(probabilities); });
+  }
+  [[nodiscard]] model without_calibration() const { return with_calibration({}); }
 
-  /// `names[label]` is the text of a label, as the readers give it.
+  [[nodiscard]] const std::optional<scaler>& scaling() const { return parts().scaling; }
+  /// The model for raw samples, given that it was trained on `fitted.transform` of them.
+  [[nodiscard]] model with_scaler(const scaler& fitted) const {
+    if (scaling()) detail::fail({"this model has a scaler already"});
+    if (kernel().kind == kernel_kind::precomputed)
+      detail::fail({"a precomputed kernel's values cannot be scaled"});
+    if (!parts_->may_be_wider) detail::check_width(false, fitted.dimension(), dimension(), "the scaler");
+    return changed([&](auto& parts) {
+      parts.dimension = std::max(parts.dimension, fitted.dimension());
+      parts.scaling =
+          (type() == svm_type::one_class ? fitted.keeping_constants() : fitted).widened(parts.dimension);
+    });
+  }
+
+  /// How to read files for this model. If none was given, it still has the number of features.
+  [[nodiscard]] rbfsvm::schema schema() const {
+    rbfsvm::schema result = parts().source;
+    if (result.features == 0 && !parts_->may_be_wider) result.features = dimension();
+    if (result.labels == label_kind::automatic && result.label_names.empty() && type() != svm_type::one_class)
+      result.labels = label_kind::numbers;
+    return result;
+  }
+  [[nodiscard]] model with_schema(rbfsvm::schema source) const {
+    return changed([&](auto& parts) { parts.source = std::move(source); });
+  }
+
+  /// `names[label]` is the text of a label. They are part of the schema.
+  [[nodiscard]] const std::vector<std::string>& label_names() const { return parts().source.label_names; }
   [[nodiscard]] model with_label_names(std::vector<std::string> names) const {
-    if (!names.empty() && is_classifier(type()) &&
-        (parts_->classes[0] < 0 || parts_->classes.back() >= static_cast<double>(names.size()))) {
-      detail::fail(
-          {"there are ", names.size(), " label names, so the labels must be from 0 to ", names.size() - 1});
-    }
-    auto parts = *parts_;
-    parts.label_names = std::move(names);
-    return model(std::move(parts));
+    return changed([&](auto& parts) { parts.source.label_names = std::move(names); });
   }
-  [[nodiscard]] const std::vector<std::string>& label_names() const { return parts_->label_names; }
 
   /// Text that is saved with the model and means nothing to the library.
+  [[nodiscard]] const std::map<std::string, std::string>& notes() const { return parts().notes; }
   [[nodiscard]] model with_notes(std::map<std::string, std::string> notes) const {
-    auto parts = *parts_;
-    parts.notes = std::move(notes);
-    return model(std::move(parts));
+    return changed([&](auto& parts) { parts.notes = std::move(notes); });
   }
-  [[nodiscard]] const std::map<std::string, std::string>& notes() const { return parts_->notes; }
-
-  [[nodiscard]] model without_calibration() const {
-    auto parts = *parts_;
-    parts.probabilities = {};
-    return model(std::move(parts));
-  }
-
-  [[nodiscard]] const detail::model_parts<T>& parts() const { return *parts_; }
 
  private:
   template <real, class>
   friend class model;
+  friend struct detail::access;
+
+  explicit model(detail::model_parts<T> parts)
+      : parts_(std::make_shared<detail::model_parts<T>>(std::move(parts))) {}
+
+  [[nodiscard]] const detail::model_parts<T>& parts() const {
+    if (empty()) detail::fail({"this model is empty; assign a trained or loaded one to it"});
+    return *parts_;
+  }
+
+  [[nodiscard]] model changed(detail::function_ref<void(detail::model_parts<T>&)> change) const {
+    auto copy = parts();
+    change(copy);
+    detail::check_parts(copy);
+    return model(std::move(copy));
+  }
+
+  static bool holds(double label) {
+    using limits = std::numeric_limits<Label>;
+    return label >= static_cast<double>(limits::lowest()) && label <= static_cast<double>(limits::max()) &&
+           static_cast<double>(static_cast<Label>(label)) == label;
+  }
 
   template <class X>
-  static samples<T> checked(const X& x) {
+  void score(const X& x, int threads, detail::score_sink use) const {
     static_assert(std::same_as<typename X::Scalar, T>, "the samples must have the model's scalar type");
-    return detail::checked_samples(x);
+    const detail::thread_limit limit(threads);
+    parts().score(detail::checked_samples(x), use);
+  }
+
+  template <class X, class Use>
+  void for_each_row(const X& x, int threads, const Use& use) const {
+    score(x, threads, [&](Index first, Index count, detail::strided<double> scores) {
+      detail::scratch memory;
+      for (Index j = 0; j < count; ++j) {
+        use(first + j, scores.data + j, scores.stride, memory);
+        if (parts_->classes.size() > 2) memory.release();
+      }
+    });
   }
 
   template <class Item>
@@ -160,10 +208,18 @@ class model {
 
   [[nodiscard]] const detail::kernel_expansion<T>& expansion() const {
     if (!has_support_vectors()) detail::fail({"this model holds weights, not support vectors"});
-    return *parts_->expansion();
+    return *parts_->function->expansion();
   }
 
   std::shared_ptr<const detail::model_parts<T>> parts_;
 };
 
+namespace detail {
+
+template <class Label = double, class T>
+model<T, Label> model_from(model_parts<T> parts) {
+  return access::make<model<T, Label>>(std::move(parts));
+}
+
+}  // namespace detail
 }  // namespace rbfsvm

@@ -37,7 +37,7 @@ class linear_route {
 
   [[nodiscard]] trained_function<Scalar> function(dual_solution& answer, double allowance) const {
     if (answer.weights.size() == 0) return expansion_of(plain_, x_, answer, allowance);
-    return {function_of_weights(as_map({}), std::move(answer.weights), x_.cols(), allowance)};
+    return {function_of_weights(as_map({}), std::move(answer.weights), x_.cols(), allowance, x_.few_rows())};
   }
 
  private:

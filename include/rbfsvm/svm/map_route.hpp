@@ -63,7 +63,7 @@ class map_route {
       return expansion_of(map_->kernel(), x_, answer, allowance);
     if (answer.weights.size() == 0)
       answer.weights.setZero(map_->features(), answer.outputs.size());  // stopped
-    return {function_of_weights(map_, std::move(answer.weights), dimension_, allowance)};
+    return {function_of_weights(map_, std::move(answer.weights), dimension_, allowance, x_.few_rows())};
   }
 
   /// The features are computed once for all problems if they fit.

@@ -53,7 +53,7 @@ class row_source final : detail::sample_stream<typename Matrix::Scalar> {
 
   /// Up to `count` random rows, for building a feature map. One pass.
   [[nodiscard]] Matrix sample(Index count, std::uint64_t seed = 0) const {
-    auto chosen = detail::random_source(seed).choose(
+    auto chosen = random_source(seed).choose(
         std::min(detail::require_range("count", count, 0, max_index), rows()), rows());
     std::sort(chosen.begin(), chosen.end());
     detail::list<samples<T>> parts;

@@ -57,7 +57,7 @@ model<Scalar> assemble(const formulation& form, const dual_solution& answer, tra
                             .classes = form.classes,
                             .precedence = indices(form.classes.size())};
   for (const output& out : answer.outputs) parts.biases.push_back(out.bias);
-  return model<Scalar>(std::move(parts));
+  return model_from(std::move(parts));
 }
 
 inline training_report report_on(dual_solution answer, const training_job& job, Index rows) {
