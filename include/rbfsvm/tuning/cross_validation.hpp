@@ -1,5 +1,7 @@
 #pragma once
 
+// Cross-validation.
+
 #include "folds.hpp"
 #include "metrics.hpp"
 
@@ -16,6 +18,10 @@ struct validation_options {
   bool precomputed = false;
   /// For all fits together; 0 is the budget that each of them names.
   double memory_mib = 0;
+  /// For the metric. Rows of weight 0 are not fitted on; the callable applies other weights itself.
+  Eigen::VectorXd sample_weights = {};
+  /// Lets a class have a single row. One fold then lacks it, and gets that row wrong.
+  bool lone_classes = false;
 };
 
 struct validation_result {
@@ -29,13 +35,20 @@ struct validation_result {
 
 namespace detail {
 
+/// No fit could do better, so it ends a search at once.
+struct unsuitable_metric : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
 /// Writes what `measure` needs for the held-out rows of a fold.
 template <class Model, class Fold>
 void predict_held_out(const Model& trained, const Fold& part, const metric& measure, Eigen::VectorXd& all) {
   if (measure.on_classes && is_regressor(trained.type()))
-    fail({"the metric ", measure.name, " is for classes; give a regressor rmse or r_squared"});
+    fail<unsuitable_metric>(
+        {"the metric ", measure.name,
+         " is for classes; for a regressor set metric to metrics::rmse() or r_squared()"});
   if (measure.on_scores && trained.biases().size() != 1)
-    fail({"the metric ", measure.name, " needs two classes"});
+    fail<unsuitable_metric>({"the metric ", measure.name, " needs two classes"});
   const Eigen::VectorXd values = measure.on_scores
                                      ? Eigen::VectorXd(trained.decision_values(part.held_x))
                                      : Eigen::VectorXd(trained.predict(part.held_x).template cast<double>());
@@ -61,13 +74,15 @@ validation_result cross_validate(const Fit& fit, const X& x, const Eigen::DenseB
     detail::predict_held_out(detail::model_of(part.train(fit)), part, options.metric, result.predictions);
     held[k] = part.held;
   });
-  result.score = options.metric(data.truth(), result.predictions);
+  result.score = options.metric(data.truth(), result.predictions, options.sample_weights);
   for (Index k = 0; k < data.folds(); ++k) {
     const auto truth = detail::gather(data.labels(), held[k]);
     const auto predicted = detail::gather(result.predictions, held[k]);
+    const auto weights = detail::gather(data.weights(), held[k]);
     try {
       result.fold_scores[k] = options.metric(dense_row<double>(truth.data(), truth.size()),
-                                             dense_row<double>(predicted.data(), predicted.size()));
+                                             dense_row<double>(predicted.data(), predicted.size()),
+                                             Eigen::VectorXd::Map(weights.data(), weights.size()));
     } catch (const std::invalid_argument&) {
       result.fold_scores[k] = std::numeric_limits<double>::quiet_NaN();
     }

@@ -1,25 +1,35 @@
 #pragma once
 
+// Rows dealt into folds, for cross-validation, search and calibration.
+
 #include "../base/random.hpp"
 #include "../svm/classification.hpp"
 
 namespace rbfsvm::detail {
 
-/// The fold of each row. Each class is dealt out evenly, if the labels are classes.
-inline list<int> deal_folds(const list<double>& labels, bool stratified, int folds, std::uint64_t seed) {
-  list<int> order = random_source(seed).choose(labels.size(), labels.size());
+/// The fold of each row. Each class is dealt out evenly, if the labels are classes. Rows of weight 0 are
+/// dealt last, so they change nothing for the others.
+inline list<int> deal_folds(const list<double>& labels, const list<double>& weights, bool stratified,
+                            bool lone_classes, int folds, std::uint64_t seed) {
+  const list<int> weighted = where(labels.size(), [&](int i) { return weights[i] != 0; });
+  if (weighted.size() < 2) fail({"x has ", weighted.size(), " rows that count, too few to cross-validate"});
+  list<int> order = gather(weighted, random_source(seed).choose(weighted.size(), weighted.size()));
   if (stratified) {
-    check_class_labels(labels);
+    constexpr std::string_view remedy = "for regression set metric to metrics::rmse() or r_squared()";
+    check_class_labels(labels, remedy);
     std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return labels[a] < labels[b]; });
-    for (Index k = 0; k < order.size(); ++k) {
+    for (Index k = 0; k < order.size() && !lone_classes; ++k) {
       const auto shares_class = [&](Index other) {
         return other >= 0 && other < order.size() && labels[order[other]] == labels[order[k]];
       };
       if (shares_class(k - 1) || shares_class(k + 1)) continue;
       fail({"class ", labels[order[k]],
-            " has one row, so one fold would be trained without it; add rows of it, or remove it"});
+            " has one row, so one fold would be trained without it; add rows of it, remove it, or set "
+            "lone_classes; ",
+            remedy});
     }
   }
+  order.append(where(labels.size(), [&](int i) { return weights[i] == 0; }));
   list<int> fold_of(labels.size());
   for (int k = 0; k < order.size(); ++k) fold_of[order[k]] = k % folds;
   return fold_of;
@@ -46,11 +56,10 @@ struct fold {
   Eigen::VectorX<Label> y;
   samples<Scalar> held_x;
 
-  /// Holds out the rows of fold `number`, which may be none. A precomputed matrix loses their columns too.
-  fold(const samples<Scalar>& all, const list<double>& labels, const list<int>& fold_of, int number,
-       bool precomputed) {
-    for (int i = 0; i < labels.size(); ++i) (fold_of[i] == number ? held : kept).push_back(i);
-
+  /// A precomputed matrix keeps only the columns of the kept rows.
+  fold(const samples<Scalar>& all, const list<double>& labels, list<int> kept_rows, list<int> held_rows,
+       bool precomputed)
+      : kept(std::move(kept_rows)), held(std::move(held_rows)) {
     const auto rows_of = [&](const list<int>& rows) {
       if (!precomputed) return all.select(rows);
       dense_matrix<Scalar> part(rows.size(), kept.size());
@@ -84,30 +93,42 @@ class folded_data {
   folded_data(const X& x, const Eigen::DenseBase<Y>& y, const Options& options, bool stratified)
       : x_(checked_samples(x)),
         labels_(to_labels(y, x.rows())),
+        weights_(checked_weights(options.sample_weights, x.rows())),
         precomputed_(options.precomputed),
-        folds_(static_cast<int>(
-            std::min<Index>(require_range("folds", options.folds, 2, max_index), x.rows()))) {
-    if (x.rows() < 2) fail({"x has ", x.rows(), " rows, too few to cross-validate"});
+        folds_(static_cast<int>(std::min<Index>(require_range("folds", options.folds, 2, max_index),
+                                                x.rows() - std::count(weights_.begin(), weights_.end(), 0)))),
+        fold_of_(deal_folds(labels_, weights_, stratified, options.lone_classes, folds_, options.seed)) {
     if (precomputed_) check_gram(x_);
-    fold_of_ = deal_folds(labels_, stratified, folds_, options.seed);
   }
 
   [[nodiscard]] int folds() const { return folds_; }
   [[nodiscard]] const list<double>& labels() const { return labels_; }
+  [[nodiscard]] const list<double>& weights() const { return weights_; }
   [[nodiscard]] dense_row<double> truth() const { return {labels_.data(), labels_.size()}; }
   [[nodiscard]] fold<matrix_like<X>, typename Y::Scalar> operator[](Index number) const {
-    return {x_, labels_, fold_of_, static_cast<int>(number), precomputed_};
+    return {x_, labels_, where(x_.rows(), [&](int i) { return fold_of_[i] != number && weights_[i] != 0; }),
+            where(x_.rows(), [&](int i) { return fold_of_[i] == number; }), precomputed_};
   }
+
   /// Calls `fit(k)` for each k below `count`, side by side. Each has its fold, a scaled copy, and points in
   /// both precisions.
   void run(Index count, double memory_mib, function_ref<void(Index)> fit) const {
     run_fits(count, memory_mib, static_cast<double>(4 * x_.bytes() + 100 * x_.rows()), fit);
   }
-  [[nodiscard]] auto whole() const { return (*this)[-1]; }
+
+  /// All rows that count. A model on a Gram matrix must know all its columns, so there they all stay.
+  [[nodiscard]] fold<matrix_like<X>, typename Y::Scalar> whole() const {
+    return {x_,
+            labels_,
+            where(x_.rows(), [&](int i) { return precomputed_ || weights_[i] != 0; }),
+            {},
+            precomputed_};
+  }
 
  private:
   samples<typename X::Scalar> x_;
   list<double> labels_;
+  list<double> weights_;
   bool precomputed_;
   int folds_;
   list<int> fold_of_;

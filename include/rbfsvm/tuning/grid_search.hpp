@@ -1,5 +1,7 @@
 #pragma once
 
+// Cross-validation of every cell of a grid of parameters.
+
 #include "cross_validation.hpp"
 
 namespace rbfsvm {
@@ -35,7 +37,10 @@ struct grid_options {
   bool precomputed = false;
   /// Told the share of the fits that are done, from any thread but never from two at once.
   std::function<void(double)> progress = {};
+  /// These three are as in `validation_options`.
   double memory_mib = 0;
+  Eigen::VectorXd sample_weights = {};
+  bool lone_classes = false;
 };
 
 struct grid_cell {
@@ -100,6 +105,8 @@ class grid {
     std::string error;
     try {
       predict(state.predictions);
+    } catch (const unsuitable_metric&) {
+      throw;
     } catch (const std::exception& failure) {
       error = failure.what();
     }
@@ -109,7 +116,8 @@ class grid {
       cells_[cell].error = error;
     }
     if (++state.folds_done == folds_) {
-      if (cells_[cell].error.empty()) cells_[cell].score = options_.metric(truth, state.predictions);
+      if (cells_[cell].error.empty())
+        cells_[cell].score = options_.metric(truth, state.predictions, options_.sample_weights);
       state.predictions.resize(0);
     }
     if (options_.progress)

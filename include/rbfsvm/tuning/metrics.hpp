@@ -1,5 +1,7 @@
 #pragma once
 
+// Measures of predictions against the truth.
+
 #include <functional>
 #include <map>
 #include <string>
@@ -8,7 +10,7 @@
 
 namespace rbfsvm {
 
-/// A measure of predictions against the truth. Fill one in for a measure of your own.
+/// Fill one in for a measure of your own.
 struct metric {
   std::string name;
   std::function<double(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted)> measure;
@@ -17,29 +19,66 @@ struct metric {
   bool on_classes = true;
   /// Whether it takes the decision values of a two-class model in place of its predictions.
   bool on_scores = false;
+  /// The same with a positive weight for each row. Only unequal weights need it.
+  std::function<double(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted,
+                       const Eigen::VectorXd& weights)>
+      weighted_measure = {};
 
+  /// Weight 2 is the row repeated, and 0 is the row left out.
   template <class A, class B>
-  double operator()(const Eigen::DenseBase<A>& truth, const Eigen::DenseBase<B>& predicted) const {
+  double operator()(const Eigen::DenseBase<A>& truth, const Eigen::DenseBase<B>& predicted,
+                    const Eigen::VectorXd& sample_weights = {}) const {
     if (truth.size() != predicted.size() || truth.size() == 0) {
       detail::fail({name, " needs one prediction for each true value, but has ", predicted.size(), " for ",
                     truth.size()});
     }
-    return measure(detail::finite_vector(truth, "the truth"),
-                   detail::finite_vector(predicted, "the prediction"));
+    return on_rows(detail::finite_vector(truth, "the truth"),
+                   detail::finite_vector(predicted, "the prediction"),
+                   detail::checked_weights(sample_weights, truth.size()));
+  }
+
+ private:
+  [[nodiscard]] double on_rows(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted,
+                               const detail::list<double>& weights) const {
+    const detail::list<int> kept = detail::where(weights.size(), [&](int i) { return weights[i] != 0; });
+    if (kept.empty()) detail::fail({name, " needs a row of positive weight"});
+    const auto of_kept = [&](const auto& all) -> Eigen::VectorXd {
+      return Eigen::VectorXd::Map(detail::gather(all, kept).data(), kept.size());
+    };
+    if (std::all_of(kept.begin(), kept.end(), [&](int i) { return weights[i] == weights[kept[0]]; }))
+      return measure(of_kept(truth), of_kept(predicted));
+    if (!weighted_measure)
+      detail::fail({"the metric ", name, " has no weighted_measure, which unequal sample_weights need"});
+    return weighted_measure(of_kept(truth), of_kept(predicted), of_kept(weights));
   }
 };
 
 namespace detail {
 
-template <class Term>
-double mean_over(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted, const Term& term) {
-  return std::inner_product(truth.data(), truth.data() + truth.size(), predicted.data(), 0.0, std::plus(),
-                            term) /
-         static_cast<double>(truth.size());
+using vector_ref = const Eigen::VectorXd&;
+
+/// `shape` with both its measures from the weighted one.
+inline metric measured_by(double (*measure)(vector_ref, vector_ref, vector_ref), metric shape) {
+  shape.weighted_measure = measure;
+  shape.measure = [measure](vector_ref truth, vector_ref predicted) {
+    return measure(truth, predicted, Eigen::VectorXd::Ones(truth.size()));
+  };
+  return shape;
 }
 
-inline double mean_squared_error(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
-  return mean_over(truth, predicted, [](double a, double b) { return (a - b) * (a - b); });
+template <class Term>
+double mean_over(vector_ref weights, const Term& term) {
+  double sum = 0;
+  double total = 0;
+  for (Index i = 0; i < weights.size(); ++i) {
+    sum += weights[i] * term(i);
+    total += weights[i];
+  }
+  return sum / total;
+}
+
+inline double mean_squared_error(vector_ref truth, vector_ref predicted, vector_ref weights) {
+  return mean_over(weights, [&](Index i) { return std::pow(truth[i] - predicted[i], 2); });
 }
 
 struct class_counts {
@@ -48,88 +87,95 @@ struct class_counts {
   double right = 0;
 };
 
-inline std::map<double, class_counts> count_classes(const Eigen::VectorXd& truth,
-                                                    const Eigen::VectorXd& predicted) {
+inline std::map<double, class_counts> count_classes(vector_ref truth, vector_ref predicted,
+                                                    vector_ref weights) {
   std::map<double, class_counts> counts;
   for (Index i = 0; i < truth.size(); ++i) {
-    ++counts[truth[i]].actual;
-    ++counts[predicted[i]].predicted;
-    counts[truth[i]].right += truth[i] == predicted[i] ? 1 : 0;
+    counts[truth[i]].actual += weights[i];
+    counts[predicted[i]].predicted += weights[i];
+    counts[truth[i]].right += truth[i] == predicted[i] ? weights[i] : 0;
   }
   return counts;
+}
+
+inline double accuracy(vector_ref truth, vector_ref predicted, vector_ref weights) {
+  return mean_over(weights, [&](Index i) { return truth[i] == predicted[i] ? 1 : 0; });
+}
+
+inline double balanced_accuracy(vector_ref truth, vector_ref predicted, vector_ref weights) {
+  auto counts = count_classes(truth, predicted, weights);
+  std::erase_if(counts, [](const auto& item) { return item.second.actual == 0; });
+  double sum = 0;
+  for (const auto& [label, count] : counts) sum += count.right / count.actual;
+  return sum / static_cast<double>(counts.size());
+}
+
+inline double f1(vector_ref truth, vector_ref predicted, vector_ref weights) {
+  auto counts = count_classes(truth, predicted, weights);
+  if (counts.size() == 1)
+    fail({"F1 needs two classes, but the truth and the predictions are all ", truth[0]});
+  if (counts.size() == 2) counts.erase(counts.begin());
+  double sum = 0;
+  for (const auto& [label, count] : counts) sum += 2 * count.right / (count.actual + count.predicted);
+  return sum / static_cast<double>(counts.size());
+}
+
+inline double auc(vector_ref truth, vector_ref scores, vector_ref weights) {
+  const auto classes = count_classes(truth, truth, weights);
+  if (classes.size() != 2) fail({"AUC needs two classes, but there are ", classes.size()});
+  list<int> order = indices(truth.size());
+  std::sort(order.begin(), order.end(), [&](int a, int b) { return scores[a] < scores[b]; });
+  double wins = 0;
+  double below = 0;  // the weight of the negatives with lower scores
+  for (Index k = 0; k < order.size();) {
+    double tied[2] = {};  // negatives, positives
+    for (const double score = scores[order[k]]; k < order.size() && scores[order[k]] == score; ++k)
+      tied[truth[order[k]] == classes.begin()->first ? 0 : 1] += weights[order[k]];
+    wins += tied[1] * (below + tied[0] / 2);
+    below += tied[0];
+  }
+  return wins / classes.begin()->second.actual / classes.rbegin()->second.actual;
+}
+
+inline double rmse(vector_ref truth, vector_ref predicted, vector_ref weights) {
+  return std::sqrt(mean_squared_error(truth, predicted, weights));
+}
+
+inline double r_squared(vector_ref truth, vector_ref predicted, vector_ref weights) {
+  const double offset = mean_over(weights, [&](Index i) { return truth[i] - truth[0]; });
+  const double variance =
+      mean_over(weights, [&](Index i) { return std::pow(truth[i] - truth[0] - offset, 2); });
+  if (variance == 0) fail({"R squared needs true values that vary"});
+  return 1 - mean_squared_error(truth, predicted, weights) / variance;
 }
 
 }  // namespace detail
 
 namespace metrics {
 
-inline metric accuracy() {
-  return {"accuracy", [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
-            return detail::mean_over(truth, predicted, [](double a, double b) { return a == b ? 1 : 0; });
-          }};
-}
+inline metric accuracy() { return detail::measured_by(detail::accuracy, {"accuracy", {}}); }
 
 /// The mean over the true classes of the share of each that is found.
 inline metric balanced_accuracy() {
-  return {"balanced accuracy", [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
-            auto counts = detail::count_classes(truth, predicted);
-            std::erase_if(counts, [](const auto& item) { return item.second.actual == 0; });
-            double sum = 0;
-            for (const auto& [label, count] : counts) sum += count.right / count.actual;
-            return sum / static_cast<double>(counts.size());
-          }};
+  return detail::measured_by(detail::balanced_accuracy, {"balanced accuracy", {}});
 }
 
 /// That of the larger label if there are two classes, and the mean over the classes if there are more.
-inline metric f1() {
-  return {"F1", [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
-            auto counts = detail::count_classes(truth, predicted);
-            if (counts.size() == 2) counts.erase(counts.begin());
-            double sum = 0;
-            for (const auto& [label, count] : counts)
-              sum += 2 * count.right / (count.actual + count.predicted);
-            return sum / static_cast<double>(counts.size());
-          }};
-}
+inline metric f1() { return detail::measured_by(detail::f1, {"F1", {}}); }
 
 /// The chance that a row of the larger label scores above one of the smaller; a tie counts half.
 inline metric auc() {
-  const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& scores) {
-    const auto classes = detail::count_classes(truth, truth);
-    if (classes.size() != 2) detail::fail({"AUC needs two classes, but there are ", classes.size()});
-    detail::list<double> negatives;
-    for (Index i = 0; i < truth.size(); ++i) {
-      if (truth[i] == classes.begin()->first) negatives.push_back(scores[i]);
-    }
-    std::sort(negatives.begin(), negatives.end());
-    double wins = 0;
-    for (Index i = 0; i < truth.size(); ++i) {
-      if (truth[i] == classes.begin()->first) continue;
-      const auto [low, high] = std::equal_range(negatives.begin(), negatives.end(), scores[i]);
-      wins += static_cast<double>(low - negatives.begin()) + static_cast<double>(high - low) / 2;
-    }
-    return wins / classes.begin()->second.actual / classes.rbegin()->second.actual;
-  };
-  return {.name = "AUC", .measure = measure, .on_scores = true};
+  return detail::measured_by(detail::auc, {.name = "AUC", .measure = {}, .on_scores = true});
 }
 
 inline metric rmse() {
-  const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
-    return std::sqrt(detail::mean_squared_error(truth, predicted));
-  };
-  return {.name = "RMSE", .measure = measure, .higher_is_better = false, .on_classes = false};
+  return detail::measured_by(detail::rmse,
+                             {.name = "RMSE", .measure = {}, .higher_is_better = false, .on_classes = false});
 }
 
 /// 1 - (the mean squared error) / (the variance of the truth).
 inline metric r_squared() {
-  const auto measure = [](const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted) {
-    const double offset = detail::mean_over(truth, truth, [&](double a, double) { return a - truth[0]; });
-    const double variance =
-        detail::mean_over(truth, truth, [&](double a, double) { return std::pow(a - truth[0] - offset, 2); });
-    if (variance == 0) detail::fail({"R squared needs true values that vary"});
-    return 1 - detail::mean_squared_error(truth, predicted) / variance;
-  };
-  return {.name = "R squared", .measure = measure, .on_classes = false};
+  return detail::measured_by(detail::r_squared, {.name = "R squared", .measure = {}, .on_classes = false});
 }
 
 }  // namespace metrics
