@@ -151,12 +151,10 @@ TEST_CASE("probabilities rise with the score, or are refused", "[tuning][quick]"
   CHECK((message == "(nothing was thrown)" || message.find("do not rise") != std::string::npos));
 
   // Pairwise probabilities that come from one distribution couple back to it.
-  const detail::list<detail::platt_sigmoid> identity(3, {1, 0});
-  const std::array scores{std::log(0.3 / 0.2), std::log(0.5 / 0.2), std::log(0.5 / 0.3)};
-  VectorXd p(3);
-  detail::scratch memory;
-  detail::couple(identity, scores.data(), 3, p.data(), memory);
-  CHECK(distance(p, column({0.2, 0.3, 0.5})) < 1e-12);
+  const Eigen::Vector3d scores(std::log(0.3 / 0.2), std::log(0.5 / 0.2), std::log(0.5 / 0.3));
+  const auto coupled =
+      make_model(exact, MatrixXd(0, 1), MatrixXd(0, 3), scores).with_calibration({{3, {1, 0}}});
+  CHECK(distance(coupled.probabilities(column({0})), Eigen::RowVector3d(0.2, 0.3, 0.5)) < 1e-12);
 }
 
 TEMPLATE_TEST_CASE("every model comes back bit for bit", "[files][quick]", float, double) {
@@ -199,9 +197,7 @@ TEST_CASE("a model carries its scaler, names and calibration through a file", "[
 
   CHECK_FILE_ERROR("missing", save_model(saved, folder.path / "missing" / "model"));
   if (std::filesystem::exists("/dev/full")) CHECK_FILE_ERROR("No space", save_model(saved, "/dev/full"));
-  CHECK_REFUSED(
-      "functor",
-      save_model(train_svc([](const auto& a, const auto& b) { return a.dot(b); }, scaled, y).model, path));
+
   atomic_file(path).write("never committed");
   CHECK(file_text(path) == to_bytes(saved));
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path), {}) == 1);
@@ -222,7 +218,7 @@ TEST_CASE("a damaged model file is an error", "[files][quick]") {
     refusal<std::exception>([&] { return from_bytes(damaged).predict(x); });
   }
   CHECK(accepted == 0);
-  CHECK_FILE_ERROR("upgrade", from_bytes(replaced(bytes, std::string("\n\x01", 2), "\n\x02")));
+  CHECK_FILE_ERROR("upgrade", from_bytes(replaced(bytes, "\n\x02", "\n\x03")));
 }
 
 TEST_CASE("models saved in format 1 still open", "[files][quick]") {
@@ -247,8 +243,10 @@ TEST_CASE("LIBSVM's model format", "[files][quick]") {
   // The file's pairs (7, 2), (7, 5) and (2, 5) score 0.5, 10 and 13.
   CHECK(loaded.decision_values(x) == Eigen::RowVector3d(-13, 0.5, 10));
   CHECK(to_libsvm(loaded) == text);
-  const std::array cycle{1.0, -1.0, 1.0};
-  CHECK(loaded.parts().decide(cycle.data(), 1) == 7);  // a tie goes to the first label of the file
+  // 7 beats 2, 5 beats 7, 2 beats 5. A tie goes to the first label of the file.
+  CHECK(from_libsvm(replaced(text, "rho 0.5 0 -1", "rho -1 1 -1")).predict_one(Eigen::RowVector2d(0, 0)) ==
+        7);
+  CHECK(loaded.class_order() == Eigen::Vector3i(2, 0, 1));
   CHECK(loaded.predict(MatrixXd(Eigen::RowVector3d(2, 1, 9)))[0] == 7);
   CHECK(from_libsvm(
             "svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 1\ntotal_sv 0\nrho\nlabel 4\nnr_sv 0\nSV\n")

@@ -41,6 +41,11 @@ class byte_writer {
     whole(std::ssize(values));
     items(values.data(), std::ssize(values));
   }
+
+  void texts(const std::vector<std::string>& all) {
+    whole(std::ssize(all));
+    for (const std::string& text : all) array(text);
+  }
 };
 
 /// Throws std::invalid_argument where the bytes cannot be what is asked for. No count is believed beyond the
@@ -77,6 +82,12 @@ class byte_reader {
   std::string text() {
     const list<char> letters = array<char>();
     return {letters.begin(), letters.end()};
+  }
+
+  std::vector<std::string> texts() {
+    std::vector<std::string> all;
+    for (Index count = whole("a count", 0, left()); count > 0; --count) all.push_back(text());
+    return all;
   }
 
  private:

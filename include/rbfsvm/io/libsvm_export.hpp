@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes LIBSVM's model files.
+
 #include "libsvm_model.hpp"
 
 namespace rbfsvm {
@@ -10,12 +12,12 @@ kernel_description check_exportable(const model_parts<T>& parts) {
   const auto refuse_if = [](bool present, std::string_view what) {
     if (present) fail({"LIBSVM's format cannot hold ", what, "; use the library's own (save_model)"});
   };
-  refuse_if(parts.expansion() == nullptr, "weights on features");
-  kernel_description kernel = parts.expansion()->kernel()->parameters().description;
+  refuse_if(parts.function->expansion() == nullptr, "weights on features");
+  kernel_description kernel = parts.function->expansion()->kernel()->parameters().description;
   refuse_if(kernel.kind > kernel_kind::sigmoid || kernel.map != map_kind::none,
             "a Taylor or precomputed kernel, or your own functor");
   refuse_if(parts.scaling.has_value(), "a scaler");
-  refuse_if(!parts.label_names.empty(), "text labels");
+  refuse_if(!parts.source.label_names.empty(), "text labels");
   refuse_if(!parts.notes.empty(), "notes");
   for (const double label : parts.classes)
     refuse_if(std::abs(label) > max_index, "labels beyond the range of int");
@@ -28,7 +30,7 @@ list<list<std::string>> support_lines(const model_parts<T>& parts, const list<in
                                       bool zero_based) {
   const Index classes = precedence.size();
   const list<class_pair> pairs = class_pairs(classes);
-  const samples<double>& coefficients = parts.expansion()->coefficients();
+  const samples<double>& coefficients = parts.function->expansion()->coefficients();
   list<list<std::string>> lines(classes);
   for (Index i = 0; i < coefficients.rows(); ++i) {
     const auto row = coefficients.row(i);
@@ -50,7 +52,7 @@ list<list<std::string>> support_lines(const model_parts<T>& parts, const list<in
       append_number(line, against[b]);
       line += ' ';
     }
-    const auto sample = parts.expansion()->support().row(i);
+    const auto sample = parts.function->expansion()->support().row(i);
     for (Index k = 0; k < sample.size; ++k) {
       if (sample.values[k] == 0) continue;
       append_number(line, sample.column(k) + (zero_based ? 0 : 1));
@@ -72,14 +74,16 @@ std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
   list<Index> counts;
   for (const auto& of_class : lines) counts.push_back(of_class.size());
   list<double> rho;
-  list<double> slopes = parts.probabilities.noise_scale;
+  const slice<platt_sigmoid> sigmoids = parts.probabilities.sigmoids;
+  list<double> slopes;
+  if (parts.probabilities.noise_scale) slopes = {*parts.probabilities.noise_scale};
   list<double> offsets;
   for_each_class_pair(precedence.size(), [&](Index, Index a, Index b) {
     const auto [k, sign] = output_of(order[a], order[b], precedence.size());
     rho.push_back(-sign * parts.biases[k]);
-    if (parts.probabilities.sigmoids.empty()) return;
-    slopes.push_back(-parts.probabilities.sigmoids[k].slope);
-    offsets.push_back(-sign * parts.probabilities.sigmoids[k].offset);
+    if (sigmoids.empty()) return;
+    slopes.push_back(-sigmoids[k].slope);
+    offsets.push_back(-sign * sigmoids[k].offset);
   });
   std::string text =
       sentence({"svm_type ", libsvm_type_names.at(static_cast<std::size_t>(parts.type)), "\nkernel_type ",
@@ -116,14 +120,14 @@ std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
 template <class T, class Label>
 void save_libsvm_model(const model<T, Label>& trained, std::ostream& out,
                        const libsvm_model_options& options = {}) {
-  detail::write_all(out, detail::libsvm_text(trained.parts(), options.zero_based));
+  detail::write_all(out, detail::libsvm_text(detail::access::parts(trained), options.zero_based));
 }
 
 /// Replaces the file atomically.
 template <class T, class Label>
 void save_libsvm_model(const model<T, Label>& trained, const std::filesystem::path& path,
                        const libsvm_model_options& options = {}) {
-  detail::replace_file(path, detail::libsvm_text(trained.parts(), options.zero_based));
+  detail::replace_file(path, detail::libsvm_text(detail::access::parts(trained), options.zero_based));
 }
 
 }  // namespace rbfsvm

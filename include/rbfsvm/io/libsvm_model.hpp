@@ -101,7 +101,7 @@ model_parts<T> parts_from(const libsvm_header& header) {
     parts.biases[0] = -rho[0];
     if (parts.type == svm_type::one_class) parts.classes = {-1, 1};
     parts.precedence = indices(parts.classes.size());
-    if (header.has("probA")) parts.probabilities.noise_scale = header.numbers("probA", 1);
+    if (header.has("probA")) parts.probabilities.noise_scale = header.numbers("probA", 1)[0];
     return parts;
   }
   const list<int> labels = header.numbers<int>("label", classes);
@@ -112,13 +112,14 @@ model_parts<T> parts_from(const libsvm_header& header) {
   const bool calibrated = header.has("probA") || header.has("probB");
   const list<double> slopes = calibrated ? header.numbers("probA", pairs) : list<double>();
   const list<double> offsets = calibrated ? header.numbers("probB", pairs) : list<double>();
-  parts.probabilities.sigmoids.resize(slopes.size());
+  list<platt_sigmoid> sigmoids(slopes.size());
   const list<int> order = places_in(parts.precedence);
   for_each_class_pair(classes, [&](Index pair, Index a, Index b) {
     const auto [k, sign] = output_of(order[a], order[b], classes);
     parts.biases[k] = -sign * rho[pair];
-    if (calibrated) parts.probabilities.sigmoids[k] = {-slopes[pair], -sign * offsets[pair]};
+    if (calibrated) sigmoids[k] = {-slopes[pair], -sign * offsets[pair]};
   });
+  parts.probabilities = {.sigmoids = std::move(sigmoids), .as_libsvm = calibrated};
   return parts;
 }
 
@@ -174,9 +175,11 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   const samples<T> support = items.finish();
   check_rows(support, "a support vector");
   parts.dimension = support.cols();
+  parts.source.zero_based = zero_based;
   // The file does not tell the spread of a regressor's targets, so only a classifier may use float.
-  parts.function = std::make_shared<kernel_expansion<T>>(
-      make_kernel<T>({kernel}), support, coefficients.finish(parts.outputs()), classifier ? 0.01 : 0);
+  parts.function = std::make_shared<kernel_expansion<T>>(make_kernel<T>({kernel}), support,
+                                                         coefficients.finish(parts.outputs()),
+                                                         classifier ? score_allowance : 0);
   return parts;
 }
 
@@ -188,8 +191,9 @@ template <real T = double>
 model<T> load_libsvm_model(std::istream& in, const libsvm_model_options& options = {},
                            std::string_view name = "the stream") {
   const std::string text = detail::read_text(in, name);
-  return detail::blaming_file(
-      name, [&] { return model<T>(detail::parse_libsvm_model<T>(text, name, options.zero_based)); });
+  return detail::blaming_file(name, [&] {
+    return detail::model_from(detail::parse_libsvm_model<T>(text, name, options.zero_based));
+  });
 }
 
 template <real T = double>

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "../model/fingerprint.hpp"
 #include "../model/model.hpp"
-#include "binary.hpp"
+#include "atomic_file.hpp"
+#include "schema_format.hpp"
 
 // Writes the model format that docs/model-format.md defines.
 
@@ -9,17 +11,25 @@ namespace rbfsvm {
 namespace detail {
 
 inline constexpr std::string_view model_magic = "\x89RBFSVM\n";
-inline constexpr Index model_version = 1;
+inline constexpr Index model_version = 2;
 
 /// A file numbers the kernels as `kernel_kind` does, up to the precomputed one, and then these.
-enum kernel_code { taylor_code = 5, fourier_code = 6 };
+enum kernel_code { taylor_code = 5, fourier_code = 6, functor_code = 7 };
+
+/// Whether only the user can give the function's kernel. Landmarks on Fourier features are such a case.
+template <class Scalar>
+bool needs_functor(const decision_function<Scalar>& function) {
+  if (function.description().kind == kernel_kind::custom) return true;
+  return function.expansion() != nullptr &&
+         function.expansion()->kernel()->parameters().description.map == map_kind::fourier;
+}
 
 inline void write_kernel(byte_writer& out, const kernel_parameters& kernel) {
   const kernel_description& k = kernel.description;
-  if (k.kind == kernel_kind::custom) fail({"this model is built on a functor that a file cannot hold"});
-  out.whole(k.map == map_kind::taylor    ? taylor_code
-            : k.map == map_kind::fourier ? fourier_code
-                                         : static_cast<int>(k.kind));
+  out.whole(k.kind == kernel_kind::custom ? functor_code
+            : k.map == map_kind::taylor   ? taylor_code
+            : k.map == map_kind::fourier  ? fourier_code
+                                          : static_cast<int>(k.kind));
   out.whole(k.degree);
   out.number(k.gamma);
   out.number(k.map == map_kind::fourier ? kernel.phase : k.coef0);
@@ -45,27 +55,44 @@ void write_matrix(byte_writer& out, const samples<T>& x) {
 }
 
 template <class Scalar>
-void write_function(byte_writer& out, const model_parts<Scalar>& parts) {
-  out.whole(parts.expansion() != nullptr ? 0 : 1);
-  if (const auto* expansion = parts.expansion()) {
-    write_kernel(out, expansion->kernel()->parameters());
+void write_function(byte_writer& out, const decision_function<Scalar>& function) {
+  out.whole(function.expansion() != nullptr ? 0 : 1);
+  if (const auto* expansion = function.expansion()) {
+    write_kernel(out, needs_functor(function) ? kernel_parameters() : expansion->kernel()->parameters());
     write_matrix(out, expansion->support());
     write_matrix(out, expansion->coefficients());
     out.number(expansion->allowance());
     return;
   }
-  const auto& linear = dynamic_cast<const weighted_features<Scalar>&>(*parts.function);
-  const kernel_parameters& kernel = linear.map()->kernel()->parameters();
+  const kernel_parameters& kernel = function.weighted()->map()->kernel()->parameters();
   write_kernel(out, kernel);
   if (kernel.description.map == map_kind::fourier) {
     write_matrix(out, std::get<samples<Scalar>>(kernel.frequencies));
     out.whole(kernel.dense ? 1 : 0);
   }
-  write_matrix(out, to_samples(linear.weights()));
+  if (needs_functor(function)) write_matrix(out, function.weighted()->probes());
+  write_matrix(out, to_samples(function.weighted()->weights()));
+}
+
+/// What format 1 lacks. Each section has a name, so a feature can add its own.
+template <class Scalar>
+void write_sections(byte_writer& out, const model_parts<Scalar>& parts) {
+  const auto section = [&](bool wanted, std::string_view name) {
+    if (wanted) out.array(name);
+    return wanted;
+  };
+  if (section(true, "schema")) write_schema(out, parts.source);
+  if (section(parts.scaling.has_value(), "other columns"))
+    out.whole(static_cast<int>(parts.scaling->others()));
+  if (section(needs_functor(*parts.function), "probes")) out.array(fingerprint(*parts.function));
+  section(parts.function->description().map == map_kind::nystroem, "landmarks");
+  section(parts.probabilities.as_libsvm, "libsvm probabilities");
+  section(true, "end");
 }
 
 template <class Scalar>
 std::string write_model(const model_parts<Scalar>& parts) {
+  const thread_limit serial(1);
   byte_writer out{std::string(model_magic)};
   out.whole(model_version);
   out.whole(sizeof(Scalar));
@@ -76,8 +103,7 @@ std::string write_model(const model_parts<Scalar>& parts) {
   out.array(parts.precedence);
   out.array(parts.biases);
   out.array(parts.support_indices);
-  out.whole(std::ssize(parts.label_names));
-  for (const std::string& name : parts.label_names) out.array(name);
+  out.texts(parts.source.label_names);
   out.whole(std::ssize(parts.notes));
   for (const auto& [key, text] : parts.notes) {
     out.array(key);
@@ -91,23 +117,25 @@ std::string write_model(const model_parts<Scalar>& parts) {
       for (const double value : {scale.from, scale.factor, scale.to}) out.number(value);
     }
   }
-  out.whole(parts.probabilities.sigmoids.size());
+  out.whole(std::ssize(parts.probabilities.sigmoids));
   for (const platt_sigmoid& sigmoid : parts.probabilities.sigmoids) {
     for (const double value : {sigmoid.slope, sigmoid.offset}) out.number(value);
   }
-  out.array(parts.probabilities.noise_scale);
+  const auto& noise = parts.probabilities.noise_scale;
+  out.array(noise ? list<double>{*noise} : list<double>());
   out.array(parts.probabilities.density_marks);
-  write_function(out, parts);
+  write_sections(out, parts);
+  write_function(out, *parts.function);
   out.whole(static_cast<std::int64_t>(checksum(out.bytes)));
   return std::move(out.bytes);
 }
 
 }  // namespace detail
 
-/// The model's file, in memory. A model on a functor of your own cannot be saved.
+/// The model's file, in memory. Of a functor of your own it holds only some values, to check it by.
 template <class T, class Label>
 std::string to_bytes(const model<T, Label>& trained) {
-  return detail::write_model(trained.parts());
+  return detail::write_model(detail::access::parts(trained));
 }
 
 /// The stream must be binary.
