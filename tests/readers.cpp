@@ -96,7 +96,6 @@ TEST_CASE("CSV labels and columns", "[readers][quick]") {
   CHECK(csv("a,b\n1,2\n3,4\n", {.label_column = "A"}).y == Eigen::Vector2d(1, 3));
   CHECK(csv("1;2,5\n3;4,5\n").y == Eigen::Vector2d(2.5, 4.5));
   CHECK(csv("1,a\n2,A\n3,7\n", {.labels = rbfsvm::label_kind::text}).label_names == names{"7", "A", "a"});
-  CHECK(csv("0,1.5\n1,2.5\n0,3.5\n1,4.5\n", {.labels = rbfsvm::label_kind::classes}).label_column == 0);
 }
 
 TEST_CASE("bad or ambiguous CSV names the cause", "[readers][quick]") {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the rows of a CSV file.
+
 #include <deque>
 
 #include "csv_layout.hpp"
@@ -98,6 +100,7 @@ csv_block<T> parse_csv(const text_block& block, std::string_view name, const csv
 }
 
 inline csv_layout read_layout(line_blocks& blocks, const csv_options& options) {
+  blocks.mind_quotes();
   text_block first = blocks.next();
   // Wide rows need more text to show the layout.
   for (text_block more; count_of('\n', first.text) < 50 && !(more = blocks.next()).text.empty();)
@@ -106,14 +109,21 @@ inline csv_layout read_layout(line_blocks& blocks, const csv_options& options) {
 }
 
 template <class T>
-csv_layout read_csv_blocks(std::istream& in, std::string_view name, const csv_options& options,
-                           label_book& book, block_visitor<T> use) {
-  line_blocks blocks(in, name, true);
+void read_csv_blocks(line_blocks& blocks, const csv_options& options, label_book& book,
+                     block_visitor<T> use) {
+  const thread_limit limit(options.threads);
   csv_layout layout = read_layout(blocks, options);
+  const schema found = layout.as_schema(options);
+  label_tally tally;
   blocks.parse_all(
-      std::move(layout.body), [&](const text_block& block) { return parse_csv<T>(block, name, layout); },
-      [&](const csv_block<T>& block) { use(block.x, book.numbers(block.labels, name)); });
-  return layout;
+      std::move(layout.body),
+      [&](const text_block& block) { return parse_csv<T>(block, blocks.name(), layout); },
+      [&](const csv_block<T>& block) {
+        const list<double> y = book.numbers(block.labels, blocks.name());
+        if (!layout.doubt.empty()) tally.add(y);
+        use(block.x, y, found);
+      });
+  if (!layout.doubt.empty() && tally.is_nearly_constant()) fail<file_error>({layout.doubt});
 }
 
 }  // namespace detail
@@ -122,20 +132,24 @@ csv_layout read_csv_blocks(std::istream& in, std::string_view name, const csv_op
 template <real T = double>
 dataset<dense_matrix<T>> read_csv(std::istream& in, const csv_options& options = {},
                                   std::string_view name = "the stream") {
+  const detail::thread_limit limit(options.threads);
   detail::label_book book(options.labels, options.label_names);
-  std::optional<detail::csv_layout> layout;
-  auto data = detail::collect<dense_matrix<T>>(name, book, [&](detail::block_visitor<T> use) {
-    layout = detail::read_csv_blocks<T>(in, name, options, book, use);
+  return detail::collect<dense_matrix<T>>(name, book, [&](detail::block_visitor<T> use) {
+    detail::line_blocks blocks(in, name);
+    detail::read_csv_blocks<T>(blocks, options, book, use);
   });
-  data.feature_names = layout->feature_names();
-  data.label_column = layout->label;
-  return data;
 }
 
 template <real T = double>
 dataset<dense_matrix<T>> read_csv(const std::filesystem::path& path, const csv_options& options = {}) {
   std::ifstream in = detail::open_for_reading(path);
   return read_csv<T>(in, options, path.string());
+}
+
+/// Reads a later file, from a path or a stream, as the training file was read.
+template <real T = double, class File, std::same_as<schema> Schema>
+dataset<dense_matrix<T>> read_csv(File&& file, const Schema& known) {
+  return read_csv<T>(file, csv_options().through(known));
 }
 
 }  // namespace rbfsvm

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "text.hpp"
 
 // CSV as in RFC 4180, with any separator and decimal mark.
@@ -81,6 +83,33 @@ inline list<csv_record> first_records(std::string_view text, Index line, char se
     if (!record.cells.empty()) records.push_back(std::move(record));
   }
   return records;
+}
+
+/// The separator under which the most rows with numbers are equally long, and then mostly numbers. The comma
+/// comes late, because it is also a decimal mark. Blanks also stand inside cells, so they never beat a
+/// separator that fits a header and every row.
+inline char find_separator(std::string_view text) {
+  char best = ',';
+  bool fits_header = false;
+  std::array<Index, 3> most{};
+  for (const char candidate : {'\t', ';', '|', ',', ' '}) {
+    const list<csv_record> rows = first_records(text, 1, candidate, 30);
+    std::map<Index, Index> of_width;
+    std::array<Index, 3> score{};  // rows of the commonest width; rows of mostly numbers; rows with any
+    for (const csv_record& row : rows) {
+      if (row.cells.size() < 2 || row.numbers == 0) continue;
+      score = {std::max(score[0], ++of_width[row.cells.size()]),
+               score[1] + static_cast<Index>(row.numbers + 1 >= row.cells.size()), score[2] + 1};
+    }
+    if (candidate == ' ' && score[0] <= most[0] && fits_header) break;
+    if (score <= most) continue;
+    most = score;
+    best = candidate;
+    fits_header = std::any_of(rows.begin(), rows.end(), [&](const csv_record& row) {
+      return row.numbers == 0 && of_width[row.cells.size()] == score[0];
+    });
+  }
+  return best;
 }
 
 }  // namespace rbfsvm::detail

@@ -1,9 +1,12 @@
 #pragma once
 
+// What the readers return, and how they number labels.
+
 #include <map>
 
 #include "../data/samples.hpp"
-#include "text.hpp"
+#include "../data/schema.hpp"
+#include "line_blocks.hpp"
 
 namespace rbfsvm {
 
@@ -18,14 +21,8 @@ struct dataset {
   std::vector<std::string> feature_names;
   /// Which column of a CSV file held the labels, from 0.
   std::optional<Index> label_column;
-};
-
-enum class label_kind {
-  automatic,  ///< numbers if they all are, and text if none is
-  classes,    ///< the same, and the labels are known to be classes
-  numbers,    ///< measurements
-  text,       ///< names exactly as they stand, also those that look like numbers or differ only in case
-  none,       ///< a CSV file has no column of labels
+  /// All of that and more. Read later files through it, and give it to the model.
+  rbfsvm::schema schema;
 };
 
 namespace detail {
@@ -42,9 +39,23 @@ struct parsed_block {
   list<raw_label> labels;
 };
 
-/// Receives a file's rows a block at a time.
+/// Receives a file's rows a block at a time, and the schema so far, but for the labels' kind and names.
 template <class T>
-using block_visitor = function_ref<void(const samples<T>& x, const list<double>& y)>;
+using block_visitor = function_ref<void(const samples<T>& x, const list<double>& y, const schema& found)>;
+
+/// Sets the schema of a `dataset` or a `file_source`, and the members that show parts of it.
+template <class File>
+void describe(File& file, schema found) {
+  file.label_names = found.label_names;
+  file.feature_names = found.feature_names;
+  file.label_column = found.label_column;
+  file.schema = std::move(found);
+}
+
+/// A file that had no labels says nothing about those of later ones.
+inline label_kind later_labels(const schema& known) {
+  return known.labels == label_kind::none ? label_kind::automatic : known.labels;
+}
 
 /// A cell's text with each doubled quote made single.
 inline std::string unescape(std::string_view text) {
@@ -66,6 +77,17 @@ class label_book {
   }
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+  /// `found` with what is known of the labels. Where they were numbers, those of later files must be.
+  [[nodiscard]] schema completed(schema found, Index features) const {
+    found.features = features;
+    found.label_names = names_;
+    found.labels = kind_ == label_kind::text ? kind_
+                   : !names_.empty()         ? label_kind::classes
+                   : any_numbers_            ? label_kind::numbers
+                                             : label_kind::none;
+    return found;
+  }
 
   list<double> numbers(const list<raw_label>& labels, std::string_view file) {
     list<double> result(labels.size());
@@ -141,15 +163,17 @@ dataset<Matrix> collect(std::string_view name, label_book& book, const Read& rea
   using T = typename Matrix::Scalar;
   list<samples<T>> parts;
   list<double> labels;
-  read([&](const samples<T>& x, const list<double>& y) {
+  schema layout;
+  read([&](const samples<T>& x, const list<double>& y, const schema& found) {
+    if (parts.empty()) layout = found;
     parts.push_back(x);
     labels.append(y);
   });
   dataset<Matrix> data{
-      stack<Matrix>(parts, 0), Eigen::Map<Eigen::VectorXd>(labels.data(), labels.size()), {}, {}, {}};
+      stack<Matrix>(parts, 0), Eigen::Map<Eigen::VectorXd>(labels.data(), labels.size()), {}, {}, {}, {}};
   if (data.x.rows() == 0) fail<file_error>({name, " has no rows of data"});
   book.sort(data.y);
-  data.label_names = book.names();
+  describe(data, book.completed(std::move(layout), data.x.cols()));
   return data;
 }
 

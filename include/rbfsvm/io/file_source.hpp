@@ -1,47 +1,67 @@
 #pragma once
 
+// A data file as a source of rows, read again on each pass.
+
 #include "../svm/row_source.hpp"
 #include "csv.hpp"
 #include "libsvm_data.hpp"
 
 namespace rbfsvm {
 
-/// A file as a source of rows, with what a `dataset` would tell about it.
+/// The `rows`, and what a `dataset` would tell about them.
 template <class Matrix>
 struct file_source {
   row_source<Matrix> rows;
   std::vector<std::string> label_names = {};
   std::vector<std::string> feature_names = {};
   std::optional<Index> label_column = {};
+  rbfsvm::schema schema = {};
 };
 
 namespace detail {
 
-/// `read(in, book, visitor)` makes one pass over the file.
+/// `read(blocks, options, book, visitor)` makes one pass over the file.
 template <class Matrix, class Options, class Read>
-file_source<Matrix> open_source(const std::filesystem::path& path, const Options& options, const Read& read) {
+file_source<Matrix> open_source(const std::filesystem::path& path, const Options& options, Read read) {
   using T = typename Matrix::Scalar;
+  using sink = typename row_source<Matrix>::sink;
   open_for_reading(path);
   if (!std::filesystem::is_regular_file(path))
     fail<file_error>({path.string(), " cannot be read twice; save it to a file first"});
-  const auto book = std::make_shared<label_book>(options.labels, options.label_names);
-  const auto pass = [path = std::filesystem::absolute(path), written = std::filesystem::last_write_time(path),
-                     read, book](const typename row_source<Matrix>::sink& add) {
+  const auto pass = [path = std::filesystem::absolute(path), name = path.string(),
+                     written = std::filesystem::last_write_time(path), options,
+                     read](label_book& book, schema* layout, const sink& add) {
     std::ifstream in = open_for_reading(path);
-    read(in, *book, [&](const samples<T>& x, const list<double>& y) {
+    line_blocks blocks(in, name);
+    read(blocks, options, book, [&](const samples<T>& x, const list<double>& y, const schema& found) {
+      if (layout != nullptr) *std::exchange(layout, nullptr) = found;
       add(x, y.empty() ? Eigen::VectorXd::Zero(x.rows()).eval()
-                       : Eigen::Map<const Eigen::VectorXd>(y.data(), y.size()).eval());
+                       : Eigen::VectorXd::Map(y.data(), y.size()).eval());
     });
     if (std::filesystem::last_write_time(path) != written)
-      fail<file_error>({path.string(), " has changed since it was opened"});
+      fail<file_error>({name, " has changed since it was opened"});
   };
-  file_source<Matrix> source{row_source<Matrix>(pass)};
+  // The first pass learns the labels' names, and later ones each get a copy of them, so threads share
+  // nothing.
+  struct learned {
+    label_book book;
+    schema layout = {};
+    bool settled = false;
+  };
+  const auto known = std::make_shared<learned>(learned{{options.labels, options.label_names}});
+  const auto any_pass = [pass, known](const sink& add) {
+    if (!known->settled) return pass(known->book, &known->layout, add);
+    label_book own = known->book;
+    pass(own, nullptr, add);
+  };
+  file_source<Matrix> source{row_source<Matrix>(any_pass)};
   if (source.rows.rows() == 0) fail<file_error>({path.string(), " has no rows of data"});
-  if (!book->names().empty()) {  // the names are all known only now, and take their numbers in order
-    Eigen::VectorXd none;
-    book->sort(none);
-    source = {row_source<Matrix>(pass), book->names()};
-  }
+  Eigen::VectorXd none;
+  known->book.sort(none);
+  known->settled = true;
+  if (!known->book.names().empty())
+    source.rows = row_source<Matrix>(any_pass);  // now they have their numbers
+  describe(source, known->book.completed(known->layout, source.rows.cols()));
   return source;
 }
 
@@ -51,29 +71,13 @@ file_source<Matrix> open_source(const std::filesystem::path& path, const Options
 template <real T = double>
 file_source<sparse_matrix<T>> open_libsvm(const std::filesystem::path& path,
                                           const libsvm_options& options = {}) {
-  return detail::open_source<sparse_matrix<T>>(
-      path, options,
-      [name = path.string(), options](std::istream& in, detail::label_book& book,
-                                      detail::block_visitor<T> use) {
-        detail::read_libsvm_blocks<T>(in, name, options, book, use);
-      });
+  return detail::open_source<sparse_matrix<T>>(path, options, detail::read_libsvm_blocks<T>);
 }
 
 /// Opens a CSV file without loading it.
 template <real T = double>
 file_source<dense_matrix<T>> open_csv(const std::filesystem::path& path, const csv_options& options = {}) {
-  auto source = detail::open_source<dense_matrix<T>>(
-      path, options,
-      [name = path.string(), options](std::istream& in, detail::label_book& book,
-                                      detail::block_visitor<T> use) {
-        detail::read_csv_blocks<T>(in, name, options, book, use);
-      });
-  std::ifstream in = detail::open_for_reading(path);
-  detail::line_blocks blocks(in, path.string(), true);
-  const detail::csv_layout layout = detail::read_layout(blocks, options);
-  source.feature_names = layout.feature_names();
-  source.label_column = layout.label;
-  return source;
+  return detail::open_source<dense_matrix<T>>(path, options, detail::read_csv_blocks<T>);
 }
 
 }  // namespace rbfsvm

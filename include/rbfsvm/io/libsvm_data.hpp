@@ -1,5 +1,8 @@
 #pragma once
 
+// Reads LIBSVM's data files.
+
+#include "../data/pairwise.hpp"
 #include "../tiles/tile.hpp"
 #include "dataset.hpp"
 
@@ -13,6 +16,15 @@ struct libsvm_options {
   label_kind labels = label_kind::automatic;
   /// Those of the training file, so that a test file's labels get the same numbers.
   std::vector<std::string> label_names = {};
+  /// If there are any, these columns, from 0, are the features.
+  std::vector<Index> chosen_columns = {};
+  int threads = 0;  ///< 0 is OpenMP's default
+
+  /// These options, for a later file with what the training file settled.
+  [[nodiscard]] libsvm_options through(const schema& known) const {
+    return {known.zero_based,  known.features,       detail::later_labels(known),
+            known.label_names, known.chosen_columns, threads};
+  }
 };
 
 /// For model files and range files.
@@ -105,6 +117,19 @@ class item_reader {
 };
 
 template <class T>
+samples<T> columns_of(const samples<T>& x, slice<Index> chosen) {
+  sparse_builder<T> result;
+  for (Index i = 0; i < x.rows(); ++i) {
+    for (int j = 0; j < chosen.size(); ++j) {
+      if (const double value = value_at(x.row(i), chosen[j]); value != 0)
+        result.add(j, static_cast<T>(value));
+    }
+    result.end_row();
+  }
+  return result.finish(chosen.size());
+}
+
+template <class T>
 parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, const libsvm_options& options) {
   item_reader<T> items(options.zero_based, block.text);
   parsed_block<T> result;
@@ -126,18 +151,21 @@ parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, con
     result.labels.push_back({label, place.line});
     items.add_row(line, place);
   }
-  result.x = items.finish(options.columns);
+  result.x = options.chosen_columns.empty() ? items.finish(options.columns)
+                                            : columns_of(items.finish(), options.chosen_columns);
   return result;
 }
 
 template <class T>
-void read_libsvm_blocks(std::istream& in, std::string_view name, const libsvm_options& options,
-                        label_book& book, block_visitor<T> use) {
+void read_libsvm_blocks(line_blocks& blocks, const libsvm_options& options, label_book& book,
+                        block_visitor<T> use) {
   require_range("columns", options.columns, 0, max_index);
-  line_blocks blocks(in, name, false);
+  const thread_limit limit(options.threads);
+  const std::string& name = blocks.name();
+  const schema found{.zero_based = options.zero_based, .chosen_columns = options.chosen_columns};
   blocks.parse_all(
       blocks.next(), [&](const text_block& block) { return parse_libsvm<T>(block, name, options); },
-      [&](const parsed_block<T>& block) { use(block.x, book.numbers(block.labels, name)); });
+      [&](const parsed_block<T>& block) { use(block.x, book.numbers(block.labels, name), found); });
 }
 
 }  // namespace detail
@@ -146,9 +174,11 @@ void read_libsvm_blocks(std::istream& in, std::string_view name, const libsvm_op
 template <real T = double>
 dataset<sparse_matrix<T>> read_libsvm(std::istream& in, const libsvm_options& options = {},
                                       std::string_view name = "the stream") {
+  const detail::thread_limit limit(options.threads);
   detail::label_book book(options.labels, options.label_names);
   return detail::collect<sparse_matrix<T>>(name, book, [&](detail::block_visitor<T> use) {
-    detail::read_libsvm_blocks<T>(in, name, options, book, use);
+    detail::line_blocks blocks(in, name);
+    detail::read_libsvm_blocks<T>(blocks, options, book, use);
   });
 }
 
@@ -156,6 +186,12 @@ template <real T = double>
 dataset<sparse_matrix<T>> read_libsvm(const std::filesystem::path& path, const libsvm_options& options = {}) {
   std::ifstream in = detail::open_for_reading(path);
   return read_libsvm<T>(in, options, path.string());
+}
+
+/// Reads a later file, from a path or a stream, as the training file was read.
+template <real T = double, class File, std::same_as<schema> Schema>
+dataset<sparse_matrix<T>> read_libsvm(File&& file, const Schema& known) {
+  return read_libsvm<T>(file, libsvm_options().through(known));
 }
 
 }  // namespace rbfsvm
