@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   bool agree = true;
-  for (const char* name : {"svc", "svr", "one_class"}) {
+  for (const char* name : {"svc", "nu_svc", "svr", "nu_svr", "one_class"}) {
     const std::string stem = std::filesystem::path(argv[1]) / name;
     const auto ranges = rbfsvm::read_scale_ranges(stem + ".range");
     const auto model = rbfsvm::load_libsvm_model<double>(stem + ".model").with_scaler(ranges.features);
