@@ -206,13 +206,12 @@ EXPORTED bench_search(const matrix* x, const double* y, double* out) {
 EXPORTED bench_generate(const char* path, Index rows, Index cols) {
   return guarded([&] {
     rbfsvm::atomic_file file(path);
-    rbfsvm::detail::random_source random(1);
+    rbfsvm::random_source random(1);
     Eigen::VectorXd x(cols);
     for (Index i = 0; i < rows; ++i) {
       for (double& value : x) value = std::round(2e6 * random.uniform() - 1e6) / 1e6;
       std::string line = std::sin(3 * x[0]) + x[1] * x[2] + x.mean() + 0.1 * random.normal() > 0 ? "1" : "-1";
-      for (Index j = 0; j < cols; ++j)
-        rbfsvm::detail::append_number(line += " " + std::to_string(j + 1) + ":", x[j]);
+      for (Index j = 0; j < cols; ++j) line += " " + std::to_string(j + 1) + ":" + std::to_string(x[j]);
       file.write(line + "\n");
     }
     file.commit();
@@ -221,15 +220,13 @@ EXPORTED bench_generate(const char* path, Index rows, Index cols) {
 
 EXPORTED libsvm_rows(const matrix* x, peer_data** out) {
   return guarded([&] {
-    const auto rows = view<double>(*x);
+    const rbfsvm::sparse_matrix<double> rows = view<double>(*x).sparse();
     auto data = std::make_unique<peer_data>();
-    data->nodes.reserve(static_cast<std::size_t>(rows.stored() + rows.rows()));
+    data->nodes.reserve(static_cast<std::size_t>(rows.nonZeros() + rows.rows()));
     for (Index i = 0; i < rows.rows(); ++i) {
-      const auto row = rows.row(i);
       data->rows.push_back(data->nodes.data() + data->nodes.size());
-      for (Index k = 0; k < row.size; ++k) {
-        if (row.values[k] != 0) data->nodes.push_back({row.column(k) + 1, row.values[k]});
-      }
+      for (rbfsvm::sparse_matrix<double>::InnerIterator entry(rows, i); entry; ++entry)
+        data->nodes.push_back({entry.index() + 1, entry.value()});
       data->nodes.push_back({-1, 0});
     }
     *out = data.release();

@@ -82,7 +82,9 @@ fit_result with_scaling(const recipe& how, const Summarise& summarise, const Tra
 
 }  // namespace
 
-fit_result fit(const recipe& how, const samples& x, const Eigen::VectorXd& y) {
+fit_result fit(recipe how, const samples& x, const Eigen::VectorXd& y) {
+  // A fold lacks a class that has a single row.
+  std::erase_if(how.class_weights, [&](const auto& item) { return !(y.array() == item.first).any(); });
   if (how.kernel == kernel_type::precomputed) return train_type(how, rbfsvm::precomputed_kernel(), x, y);
   return with_scaling(
       how, [&] { return rbfsvm::column_summary::of(x); },

@@ -1,5 +1,7 @@
 #pragma once
 
+// The picture of a search.
+
 #include "../support/plot.hpp"
 #include "settings.hpp"
 
@@ -23,7 +25,7 @@ inline std::vector<grid_axis> axes_of(const rbfsvm::grid_options& grid) {
                               {"epsilon", grid.epsilon, &point::epsilon},
                               {"nu", grid.nu, &point::nu}};
   for (grid_axis& axis : axes) {
-    const auto distinct = rbfsvm::detail::grid_axis(axis.name, axis.values);
+    const std::set distinct(axis.values.begin(), axis.values.end());
     axis.values.assign(distinct.begin(), distinct.end());
   }
   std::stable_partition(axes.begin(), axes.end(),

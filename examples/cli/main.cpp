@@ -28,6 +28,8 @@ void add_training_options(CLI::App& app, cli::training_job& job) {
   cli::recipe& how = job.how;
   app.add_option("DATA", job.data, "A LIBSVM or CSV file")->required();
   app.add_option("MODEL", job.output, "The file to write");
+  app.add_flag("--force", job.force, "Replace a file even if it is of another kind");
+  support::add_threads_option(app);
   add_choice(app, "-s,--type", how.type, {"svc", "nu-svc", "one-class", "svr", "nu-svr"});
   add_choice(app, "-t,--kernel", how.kernel, {"linear", "polynomial", "rbf", "sigmoid", "precomputed"});
   app.add_option("-d,--degree", how.degree, "Of the polynomial kernel");
@@ -55,6 +57,8 @@ void add_training_options(CLI::App& app, cli::training_job& job) {
 void add_train(CLI::App& app, cli::training_job& job) {
   CLI::App& train = *app.add_subcommand("train", "Train a model. The short options are svm-train's.");
   add_training_options(train, job);
+  train.get_option("MODEL")->description(
+      "The file to write; by default the name of DATA with .model, in this folder");
   train.add_option("-c,--cost", job.how.point.c, "C, for types 0, 3 and 4");
   train.add_option("-g,--gamma", job.how.point.gamma, "0 stands for 1 / (the number of features)");
   train.add_option("-n,--nu", job.how.point.nu, "For types 1, 2 and 4");
@@ -107,10 +111,14 @@ void add_predict(CLI::App& app, cli::prediction_job& job) {
   predict.add_option("DATA", job.data, "A LIBSVM or CSV file; a CSV file needs no labels")->required();
   predict.add_option("MODEL", job.model, "From rbfsvm or from LIBSVM")->required();
   predict.add_option("OUTPUT", job.output, "The file to write")->required();
-  predict.add_option("-b,--probability", job.probability, "1 adds each class's probability")
+  predict
+      .add_option("-b,--probability", job.probability,
+                  "1 gives the most probable class, and adds each one's probability")
       ->check(CLI::Range(0, 1));
   predict.add_option("--range", job.range, "Scale DATA by this file from svm-scale -s");
   predict.add_flag("-q,--quiet", job.quiet, "Do not print the accuracy");
+  predict.add_flag("--force", job.force, "Replace OUTPUT even if it holds data or a model");
+  support::add_threads_option(predict);
   job.reader.add_options(predict);
   predict.footer(
       "Examples:\n  rbfsvm predict test.txt data.model predictions.txt\n  rbfsvm predict -b 1 new.csv "
@@ -118,14 +126,19 @@ void add_predict(CLI::App& app, cli::prediction_job& job) {
   predict.callback([&] { cli::predict(job); });
 }
 
-/// Joins the two options that CLI11 cannot parse to their values. svm-train's `-wLABEL W` has the label
-/// inside its name, and the word after `--scale` is DATA unless it names a scaling.
-std::vector<std::string> with_joined_values(const std::vector<std::string>& given) {
+/// Rewrites what CLI11 cannot parse. svm-train's `-wLABEL W` has the label inside its name, and its `-h 0` is
+/// no call for help. The word after `--scale` is DATA unless it names a scaling. Scripts that are given the
+/// path of svm-train start with one of its options.
+std::vector<std::string> rewritten(const std::vector<std::string>& given) {
   std::vector<std::string> arguments;
+  if (given.size() > 1 && given[0].size() > 1 && given[0][0] == '-' && given[0][1] != '-')
+    arguments.emplace_back("train");
   for (const std::string& word : given) {
     const std::string last = arguments.empty() ? "" : arguments.back();
     if (last.starts_with("-w")) {
       arguments.back() = "--weight=" + last.substr(2) + "=" + word;
+    } else if (last == "-h" && (word == "0" || word == "1")) {
+      arguments.pop_back();  // shrinking never changes the answer, so it stays on
     } else if (last == "--scale" && scalings().contains(word)) {
       arguments.back() += "=" + word;
     } else {
@@ -151,5 +164,5 @@ int main(int argc, char** argv) {
   app.footer(
       "Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm predict new.csv data.model predictions.txt\n  "
       "rbfsvm train --help");
-  return support::run(app, with_joined_values({argv + 1, argv + argc}));
+  return support::run(app, rewritten({argv + 1, argv + argc}));
 }

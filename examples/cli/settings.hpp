@@ -1,12 +1,17 @@
 #pragma once
 
+// What the commands are asked to do.
+
+#include <rbfsvm/io/file_source.hpp>
 #include <rbfsvm/tuning/grid_search.hpp>
 
 #include "../support/data.hpp"
+#include "../support/output.hpp"
 
 namespace cli {
 
 using Eigen::Index;
+using support::refuse_if;
 using support::sentence;
 using model = rbfsvm::model<double>;
 using fit_result = rbfsvm::fit_result<double>;
@@ -45,6 +50,7 @@ struct training_job {
   int probability = 0;
   int folds = 0;
   bool quiet = false;
+  bool force = false;
   bool stream = false;
   rbfsvm::grid_options grid{.c = {}, .gamma = {}, .epsilon = {}, .nu = {}};
   std::string metric;
@@ -59,11 +65,15 @@ struct prediction_job {
   std::string range;
   int probability = 0;
   bool quiet = false;
+  bool force = false;
 };
 
-fit_result fit(const recipe& how, const samples& x, const Eigen::VectorXd& y);
+fit_result fit(recipe how, const samples& x, const Eigen::VectorXd& y);
 template <class Matrix>
 fit_result fit_streamed(const recipe& how, const rbfsvm::row_source<Matrix>& rows);
+
+/// In either format.
+bool is_model(std::string_view start);
 
 void train(training_job& job);
 void tune(training_job& job);

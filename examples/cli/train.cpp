@@ -1,19 +1,15 @@
 // The commands `train` and `tune`.
 
 #include <rbfsvm/io/libsvm_export.hpp>
+#include <rbfsvm/model/make_model.hpp>
 #include <rbfsvm/tuning/calibration.hpp>
 
 #include "grid_plot.hpp"
-#include "precomputed.hpp"
 
 namespace cli {
 namespace {
 
 using table = support::table<double>;
-
-void refuse_if(bool wrong, std::string_view why) {
-  if (wrong) throw std::invalid_argument(std::string(why));
-}
 
 /// Everything that can be refused before the data is read.
 void check(const training_job& job) {
@@ -34,37 +30,38 @@ void check(const training_job& job) {
   refuse_if(job.format == "libsvm" && (how.taylor || how.fourier || precomputed || how.scale != "none"),
             "LIBSVM's format cannot hold a scaler, Taylor or Fourier features, or a precomputed kernel; "
             "leave out --format libsvm");
-  refuse_if(job.reader.csv().labels == rbfsvm::label_kind::none && how.type != rbfsvm::svm_type::one_class,
+  refuse_if(job.reader.has_no_label() && how.type != rbfsvm::svm_type::one_class,
             "only a one-class model (-s 2) can be trained with --no-label");
-  if (!job.output.empty()) support::check_output(job.output, {job.data});
+  if (!job.output.empty()) support::check_replaceable(job.output, {job.data}, job.force, "a model", is_model);
 }
 
 void prepare_reader(training_job& job) {
-  if (is_regressor(job.how.type)) job.reader.labels = rbfsvm::label_kind::numbers;
-  if (job.how.kernel == kernel_type::precomputed) job.reader.convention.zero_based = true;
+  if (is_regressor(job.how.type)) job.reader.schema.labels = rbfsvm::label_kind::numbers;
+  if (job.how.kernel == kernel_type::precomputed) job.reader.schema.zero_based = true;
 }
 
 /// Settles what depends on the training file: gamma, and the labels that the weights name.
-void complete_recipe(training_job& job) {
-  const auto& file = job.reader.convention;
+void complete_recipe(training_job& job, const Eigen::VectorXd& y) {
+  const auto& file = job.reader.schema;
   refuse_if(job.format == "libsvm" && !file.label_names.empty(),
             "LIBSVM's format cannot hold text labels; leave out --format libsvm");
-  const Index largest_index = file.features - (job.reader.libsvm().zero_based ? 1 : 0);
+  const Index largest_index = file.features - (file.zero_based ? 1 : 0);
   if (job.how.point.gamma == 0)
     job.how.point.gamma = 1 / static_cast<double>(std::max<Index>(largest_index, 1));
   for (const std::string_view item : job.weights) {
     const std::size_t equals = item.rfind('=');
     const std::string_view name = item.substr(0, equals);
     const auto named = std::find(file.label_names.begin(), file.label_names.end(), name);
-    const auto label = file.label_names.empty() ? rbfsvm::detail::to_number(name)
-                       : named != file.label_names.end()
-                           ? std::optional(static_cast<double>(named - file.label_names.begin()))
-                           : std::nullopt;
-    const auto weight = rbfsvm::detail::to_number(item.substr(equals + 1));
-    if (equals == std::string_view::npos || !label || !weight)
-      throw std::invalid_argument(
-          sentence({"--weight ", item, " must be LABEL=NUMBER, with a label of the data"}));
-    job.how.class_weights.emplace(*label, 1).first->second *= *weight;
+    const auto label = file.label_names.empty() ? support::to_number(name)
+                                                : static_cast<double>(named - file.label_names.begin());
+    const auto weight = support::to_number(item.substr(equals + 1));
+    refuse_if(equals == std::string_view::npos || !label || !weight,
+              sentence({"--weight ", item, " must be LABEL=NUMBER"}));
+    if ((y.array() == label.value_or(0)).any()) {
+      job.how.class_weights.emplace(label.value_or(0), 1).first->second *= weight.value_or(1);
+    } else {
+      std::cerr << "Warning: " << job.data << " has no label " << name << ", so its weight is not used.\n";
+    }
   }
 }
 
@@ -77,47 +74,85 @@ void check_classes(const training_job& job, const Eigen::VectorXd& y) {
                       ", and a classifier takes up to ", rbfsvm::max_classes,
                       " whole numbers or names; for regression use -s 3, and for another column of a CSV "
                       "file --label-column"}));
+  refuse_if(y.minCoeff() == y.maxCoeff(),
+            job.data + " has only one class, and a classifier needs two; for novelty detection use -s 2");
+}
+
+/// In LIBSVM's form of a Gram matrix, index 0 holds a row's number and index j its value against the row with
+/// the number j. The rows may be any of them, in any order. The schema keeps which they were.
+samples gram_matrix(const samples& x, rbfsvm::schema& schema) {
+  if (!x.is_sparse()) return x;
+  const rbfsvm::sparse_matrix<double> all = x.sparse();
+  for (Index i = 0; i < x.rows(); ++i) {
+    const double number = x.cols() > 0 ? all.coeff(i, 0) : 0;
+    refuse_if(
+        number != std::trunc(number) || number < 1 || number >= static_cast<double>(x.cols()),
+        sentence(
+            {"row ", i + 1,
+             " of a precomputed kernel must start with 0:N, for a number N from 1 to the largest index, ",
+             x.cols() - 1}));
+    schema.chosen_columns.push_back(static_cast<Index>(number));
+  }
+  schema.features = x.rows();
+  const auto entry = [&](Index i, Index j) {
+    return all.coeff(i, schema.chosen_columns[static_cast<std::size_t>(j)]);
+  };
+  return samples(
+      rbfsvm::dense_matrix<double>(rbfsvm::dense_matrix<double>::NullaryExpr(x.rows(), x.rows(), entry)));
+}
+
+/// Checks the labels, and says what was inferred about them.
+void settle(training_job& job, const Eigen::VectorXd& y) {
+  check_classes(job, y);
+  complete_recipe(job, y);
+  const rbfsvm::schema& schema = job.reader.schema;
+  if (schema.label_column && !job.quiet) std::cout << "Labels from " << support::label_place(schema) << '\n';
+  if (const auto& names = schema.label_names; !names.empty() && !job.quiet) {
+    // A misspelt label shows here as a class of its own.
+    std::cout << "Classes:";
+    for (std::size_t k = 0; k < names.size(); ++k)
+      std::cout << ' ' << support::quote(names[k]) << " (" << (y.array() == static_cast<double>(k)).count()
+                << ')';
+    std::cout << '\n';
+  }
 }
 
 table load(training_job& job) {
   check(job);
   prepare_reader(job);
   table data = job.reader.read_training<double>(support::input_file(job.data));
-  if (job.how.kernel == kernel_type::precomputed) data.x = kernel_values(data.x, data.x.rows(), true);
-  check_classes(job, data.y);
-  complete_recipe(job);
-  if (const auto column = job.reader.convention.label_column; column && !job.quiet)
-    std::cout << "Labels from column " << *column + 1 << '\n';
-  if (const auto& names = job.reader.convention.label_names; !names.empty() && !job.quiet) {
-    // A misspelt label shows here as a class of its own.
-    std::cout << "Classes:";
-    for (std::size_t k = 0; k < names.size(); ++k)
-      std::cout << ' ' << rbfsvm::detail::quote(names[k]) << " ("
-                << (data.y.array() == static_cast<double>(k)).count() << ')';
-    std::cout << '\n';
-  }
+  if (job.how.kernel == kernel_type::precomputed) data.x = gram_matrix(data.x, job.reader.schema);
+  settle(job, data.y);
   return data;
 }
 
+/// A fold may be left with one class, which it then always predicts.
+fit_result fit_fold(const recipe& how, const samples& x, const Eigen::VectorXd& y) {
+  if (!is_classifier(how.type) || y.minCoeff() < y.maxCoeff()) return fit(how, x, y);
+  return {rbfsvm::make_model(rbfsvm::rbf_kernel<>::from_gamma(1), x.middle_rows(0, 0), Eigen::MatrixXd(),
+                             Eigen::VectorXd(), {how.type, {y[0]}}),
+          {}};
+}
+
 auto fitter(const recipe& how) {
-  return [&how](const samples& x, const Eigen::VectorXd& y) { return fit(how, x, y); };
+  return [&how](const samples& x, const Eigen::VectorXd& y) { return fit_fold(how, x, y); };
 }
 
 model calibrated(const training_job& job, const model& trained, const table& data) {
   if (job.probability == 0) return trained;
   return calibrate(trained, fitter(job.how), data.x, data.y,
-                   {.seed = job.how.seed, .precomputed = job.how.kernel == kernel_type::precomputed});
+                   {.seed = job.how.seed,
+                    .precomputed = job.how.kernel == kernel_type::precomputed,
+                    .memory_mib = job.how.memory_mib,
+                    .lone_classes = true});
 }
 
 void save(const training_job& job, const model& trained) {
-  support::write_file(
-      job.output,
-      job.format == "libsvm"
-          ? rbfsvm::detail::libsvm_text(trained.parts(), job.reader.libsvm().zero_based)
-          : to_bytes(trained
-                         .with_label_names(is_classifier(trained.type()) ? job.reader.convention.label_names
-                                                                         : std::vector<std::string>())
-                         .with_notes(job.reader.as_notes())));
+  if (job.format != "libsvm")
+    return support::write_file(job.output, to_bytes(trained.with_schema(job.reader.schema)));
+  std::ostringstream text;
+  save_libsvm_model(trained, text, {job.reader.schema.zero_based});
+  support::write_file(job.output, text.view());
 }
 
 template <class Fit>
@@ -126,7 +161,15 @@ model train_with_progress(const training_job& job, const Fit& fit_by) {
     support::progress_bar bar("training", job.quiet);
     recipe how = job.how;
     how.progress = [&](const rbfsvm::training_progress& now) { bar.show(now.fraction); };
-    return fit_by(how);
+    try {
+      return fit_by(how);
+    } catch (const rbfsvm::margin_error& error) {
+      const auto& names = job.reader.schema.label_names;
+      if (names.empty()) throw;
+      const auto name = [&](double label) { return support::quote(names[static_cast<std::size_t>(label)]); };
+      throw std::runtime_error(sentence(
+          {error.what(), ". Those classes are ", name(error.labels[0]), " and ", name(error.labels[1])}));
+    }
   }();
   if (job.quiet) return result.model;
   std::cout << "Objective " << std::setprecision(10) << result.report.objective << std::setprecision(3)
@@ -141,12 +184,11 @@ void train_streamed(training_job& job) {
   check(job);
   prepare_reader(job);
   const auto train_on = [&](const auto& source) {
-    job.reader.convention.learn_from(source, source.rows.cols());
-    check_classes(job, source.rows.labels());
-    complete_recipe(job);
+    job.reader.schema = source.schema;
+    settle(job, source.rows.labels());
     save(job, train_with_progress(job, [&](const recipe& how) { return fit_streamed(how, source.rows); }));
   };
-  if (!support::input_file(job.data).is_libsvm())
+  if (!job.reader.is_libsvm(support::input_file(job.data)))
     return train_on(rbfsvm::open_csv(job.data, job.reader.csv()));
   train_on(job.reader.settling_base([&] { return rbfsvm::open_libsvm(job.data, job.reader.libsvm()); }));
 }
@@ -168,7 +210,9 @@ void cross_validate(const training_job& job, const table& data) {
                                              {.folds = job.folds,
                                               .seed = job.how.seed,
                                               .metric = chosen_metric(job),
-                                              .precomputed = job.how.kernel == kernel_type::precomputed});
+                                              .precomputed = job.how.kernel == kernel_type::precomputed,
+                                              .memory_mib = job.how.memory_mib,
+                                              .lone_classes = true});
   if (!is_regressor(job.how.type)) {
     std::cout << "Cross Validation Accuracy = " << 100 * result.score << "%\n";
     return;
@@ -205,14 +249,21 @@ void complete_grid(training_job& job, const table& data) {
   fill(job.grid.nu, !has_c, {0.05, 0.1, 0.2, 0.3, 0.5, 0.7}, how.point.nu);
   job.grid.folds = job.folds > 0 ? job.folds : 5;
   job.grid.seed = how.seed;
+  job.grid.memory_mib = how.memory_mib;
+  job.grid.lone_classes = true;
   job.grid.metric = chosen_metric(job);
   job.grid.precomputed = how.kernel == kernel_type::precomputed;
 }
 
 }  // namespace
 
+bool is_model(std::string_view start) {
+  return rbfsvm::is_model_file(start) || start.starts_with("svm_type");
+}
+
 void train(training_job& job) {
-  refuse_if(job.output.empty() && job.folds == 0, "MODEL is required, unless -v is given");
+  if (job.output.empty()) job.output = std::filesystem::path(job.data).filename().string() + ".model";
+  if (job.folds > 0) job.output.clear();
   if (job.stream) return train_streamed(job);
   const table data = load(job);
   if (job.folds > 0) return cross_validate(job, data);
@@ -224,7 +275,8 @@ void train(training_job& job) {
 void tune(training_job& job) {
   if (job.how.kernel == kernel_type::precomputed) job.how.scale = "none";
   if (job.plot.empty()) job.plot = job.output + ".png";
-  support::check_output(job.plot, {job.data, job.output});
+  support::check_replaceable(job.plot, {job.data, job.output}, job.force, "a picture",
+                             [](std::string_view start) { return start.starts_with("\x89PNG"); });
   const table data = load(job);
   refuse_if(job.how.type == rbfsvm::svm_type::one_class &&
                 std::set(data.y.begin(), data.y.end()) != std::set{-1.0, 1.0},
@@ -239,7 +291,7 @@ void tune(training_job& job) {
         [&](const samples& x, const Eigen::VectorXd& y, const rbfsvm::grid_point& point) {
           recipe how = job.how;
           how.point = point;
-          return fit(how, x, y);
+          return fit_fold(how, x, y);
         },
         data.x, data.y, grid);
   }();

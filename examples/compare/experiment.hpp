@@ -21,7 +21,7 @@ struct candidate {
   Index features = 0;                  ///< 0 for the exact kernel
   int degree = 0;                      ///< Taylor's
   std::vector<measurement> runs = {};  ///< one for each seed
-  std::optional<rbfsvm::model<float>> model = {};
+  rbfsvm::model<float> model = {};
   std::string skipped = {};  ///< the reason
 
   [[nodiscard]] std::string name() const {
@@ -75,9 +75,7 @@ class experiment {
   void run_exact() {
     table rows = data_.train;
     if (rows.x.rows() > given_.exact_rows) {
-      const auto places = rbfsvm::detail::spread_over(rows.x.rows(), given_.exact_rows);
-      const auto chosen = rbfsvm::detail::gather(rbfsvm::detail::slice<int>(by_class(rows.y)), places);
-      rows = rows_of(rows, {chosen.begin(), chosen.end()});
+      rows = sample_of(rows, given_.exact_rows);
       std::cout << "The exact kernel is trained on a subsample of " << rows.x.rows()
                 << " rows (--exact-rows).\n";
     }
@@ -135,7 +133,7 @@ class experiment {
     run.kernel_rmse = rbfsvm::approximation_error(kernel, data_.exact, data_.train.x).rms;
     run.model_bytes = static_cast<double>(fit.model.bytes());
     result.runs.push_back(run);
-    if (result.model) return;
+    if (!result.model.empty()) return;
     result.model = fit.model;
     if constexpr (requires { kernel.features(); }) result.features = kernel.features();
   }

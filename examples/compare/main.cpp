@@ -6,7 +6,7 @@
 namespace {
 
 void run(compare::settings& given) {
-  rbfsvm::detail::require_positive("C", given.c);
+  support::refuse_if(!(given.c > 0 && std::isfinite(given.c)), "C must be positive and finite");
   const compare::problem data = compare::load(given);
   const std::filesystem::path folder = given.out;
   std::filesystem::create_directories(folder);
@@ -23,6 +23,7 @@ void run(compare::settings& given) {
   std::erase_if(results, [](const compare::candidate& c) { return !c.skipped.empty(); });
   compare::print_table(results);
   std::cout << skipped;
+  compare::print_recipe(data, given);
   compare::write_tables(results, folder);
   std::cout << "Writing results.csv and the plots to " << folder.string() << ".\n\n";
   compare::recommend(results);
@@ -45,13 +46,14 @@ int main(int argc, char** argv) {
   app.add_option("-c,--cost", given.c, "The cost of a margin violation");
   auto* gamma = app.add_option("-g,--gamma", given.gamma, "The width, as in exp(-gamma |a - b|^2)");
   app.add_option("--sigma", given.sigma, "The width, as in exp(-|a - b|^2 / (2 sigma^2))")->excludes(gamma);
-  app.add_flag("--scale", given.scale, "Scale the features though a width is given");
+  app.add_flag("--scale", given.scale, "Scale the features to [-1, 1] though a width is given");
   app.add_option("--out", given.out, "The folder for results.csv and the plots");
   app.add_option("--seeds", given.seeds, "Runs of each random map")->check(CLI::Range(1, 1000));
   app.add_option("--exact-rows", given.exact_rows, "The most rows for the exact kernel")
       ->check(CLI::Range(2, 2'000'000'000));
   app.add_option("--seconds", given.seconds, "The longest that an approximation may train")
       ->check(CLI::PositiveNumber);
+  support::add_threads_option(app);
   given.reader.add_options(app);
   app.footer(
       "Without a width, the features are scaled and gamma is picked from them.\n\nExamples:\n  compare\n  "

@@ -1,5 +1,7 @@
 #pragma once
 
+// The plots.
+
 #include "../support/plot.hpp"
 #include "experiment.hpp"
 
@@ -51,9 +53,8 @@ inline void draw_curves(const problem& data, const std::vector<candidate>& resul
 inline void draw_boundaries(const problem& data, const std::vector<candidate>& results,
                             const std::filesystem::path& folder) {
   constexpr Index side = 240;
-  const Eigen::MatrixXf shown =
-      data.train.x.select(rbfsvm::detail::spread_over(data.train.x.rows(), 800)).dense();
-  const Eigen::VectorXd labels = data.train.y(rbfsvm::detail::spread_over(data.train.x.rows(), 800));
+  const table few = sample_of(data.train, 800);
+  const Eigen::MatrixXf shown = few.x.dense();
   const Eigen::Array2f margin = (0.05F * (shown.colwise().maxCoeff() - shown.colwise().minCoeff()).array())
                                     .max(1e-3F * shown.colwise().norm().array())
                                     .max(1e-9F);
@@ -64,12 +65,13 @@ inline void draw_boundaries(const problem& data, const std::vector<candidate>& r
   for (Index k = 0; k < grid.rows(); ++k)
     grid.row(k) = low + step * Eigen::Array2<Index>(k % side, k / side).cast<float>();
 
-  const auto& classes = results[0].model->parts().classes;
+  const Eigen::VectorXd classes = results[0].model.classes();
   const auto colour = [&](double label, int whiteness) {
     constexpr std::array palette{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7,
                                  0xe69f00, 0x56b4e9, 0x333333, 0x999933};
-    const int rgb =
-        palette[static_cast<std::size_t>(rbfsvm::detail::class_number(classes, label)) % palette.size()];
+    const int rgb = palette[static_cast<std::size_t>(std::lower_bound(classes.begin(), classes.end(), label) -
+                                                     classes.begin()) %
+                            palette.size()];
     int mixed = 0;
     for (const int shift : {16, 8, 0})
       mixed |= ((rgb >> shift & 255) * (100 - whiteness) + 255 * whiteness) / 100 << shift;
@@ -77,12 +79,12 @@ inline void draw_boundaries(const problem& data, const std::vector<candidate>& r
   };
   std::string script = "$points << END\n";
   for (Index i = 0; i < shown.rows(); ++i)
-    script += sentence({shown(i, 0), " ", shown(i, 1), " ", colour(labels[i], 0), "\n"});
+    script += sentence({shown(i, 0), " ", shown(i, 1), " ", colour(few.y[i], 0), "\n"});
   script += sentence({"END\nunset key\nunset tics\nset xrange [", low[0], ":", high[0], "]\nset yrange [",
                       low[1], ":", high[1], "]\nset multiplot layout 2,4 columnsfirst title ",
                       support::plot_text(data.name), "\n"});
   const auto panel = [&](const candidate& c) {
-    const Eigen::VectorXd predicted = c.model->predict(grid);
+    const Eigen::VectorXd predicted = c.model.predict(grid);
     script += "$regions << END\n";
     for (Index k = 0; k < grid.rows(); ++k)
       script += sentence({colour(predicted[k], 75), k % side == side - 1 ? "\n" : " "});

@@ -40,7 +40,7 @@ inline table rows_of(const table& all, const std::vector<int>& chosen) {
 
 /// Two interleaved arms of a spiral, with noise.
 inline table spirals(Index rows) {
-  rbfsvm::detail::random_source random(1);
+  rbfsvm::random_source random(1);
   rbfsvm::dense_matrix<float> x(rows, 2);
   Eigen::VectorXd y(rows);
   for (Index i = 0; i < rows; ++i) {
@@ -55,10 +55,17 @@ inline table spirals(Index rows) {
 
 /// The rows in a seeded order, class by class, so that evenly spaced ones are a stratified sample.
 inline std::vector<int> by_class(const Eigen::VectorXd& y) {
-  const auto shuffled = rbfsvm::detail::random_source(0).choose(y.size(), y.size());
-  std::vector<int> order(shuffled.begin(), shuffled.end());
+  std::vector<int> order = rbfsvm::random_source(0).choose(y.size(), y.size());
   std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return y[a] < y[b]; });
   return order;
+}
+
+/// Up to `count` rows, with the classes in their proportions.
+inline table sample_of(const table& all, Index count) {
+  const std::vector<int> order = by_class(all.y);
+  std::vector<int> chosen(std::min(order.size(), static_cast<std::size_t>(count)));
+  for (std::size_t k = 0; k < chosen.size(); ++k) chosen[k] = order[k * order.size() / chosen.size()];
+  return rows_of(all, chosen);
 }
 
 /// Every fifth row of each class, so a small class stays whole in the training rows.
@@ -80,7 +87,10 @@ inline problem load(settings& given) {
   const std::string name = generated ? "two spirals" : std::filesystem::path(given.train).filename().string();
   table train =
       generated ? spirals(4000) : given.reader.read_training<float>(support::input_file(given.train));
-  rbfsvm::detail::check_class_labels({train.y.begin(), train.y.end()});
+  support::refuse_if(
+      (train.y.array() != train.y.array().round()).any(),
+      "the labels of " + name +
+          " have fractions, and compare needs classes; for another column of a CSV file use --label-column");
   table test;
   if (given.test.empty()) {
     std::tie(train, test) = hold_out(train);
@@ -89,17 +99,17 @@ inline problem load(settings& given) {
   }
   std::cout << name << ": " << train.x.rows() << " training rows, " << test.x.rows()
             << (given.test.empty() ? " held out, " : " test rows, ") << train.x.cols() << " features";
-  if (const auto column = given.reader.convention.label_column)
-    std::cout << ", labels from column " << *column + 1;
+  if (given.reader.schema.label_column)
+    std::cout << ", labels from " << support::label_place(given.reader.schema);
   std::cout << ".\n";
 
   if (generated && !given.gamma && !given.sigma) given.gamma = 4;
   const bool chooses = !given.gamma && !given.sigma;
   if (chooses || given.scale) {
-    const auto scaling = rbfsvm::scaler::min_max(train.x, 0, 1);
+    const auto scaling = rbfsvm::scaler::min_max(train.x);
     train.x = scaling.transform(train.x);
     test.x = scaling.transform(test.x);
-    std::cout << "Each feature is scaled to a range of 1.\n";
+    std::cout << "Each feature is scaled to [-1, 1].\n";
   }
   using kernel = rbfsvm::rbf_kernel<float>;
   const kernel exact = given.gamma   ? kernel::from_gamma(*given.gamma)

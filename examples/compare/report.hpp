@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../support/output.hpp"
 #include "experiment.hpp"
 
 // The table, the recommendation and results.csv.
@@ -30,6 +31,14 @@ inline void print_table(const std::vector<candidate>& results) {
   }
   std::cout
       << "\n\nRandom maps show the mean over their seeds; +/- is the standard deviation of the accuracy.\n";
+}
+
+/// gamma is printed in full, since accuracy can turn on its last digits.
+inline void print_recipe(const problem& data, const settings& given) {
+  std::cout
+      << "On the same training rows, a line is built by: rbfsvm train" << (data.scaled ? " --scale" : "")
+      << " -c " << support::to_text(given.c) << " -g " << support::to_text(data.exact.gamma())
+      << "\nwith --taylor DEGREE, or with --fourier or --nystroem FEATURES and a --seed of seeds.csv.\n";
 }
 
 /// The cheapest to train and predict with, among those within half a point of the best accuracy.

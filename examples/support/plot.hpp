@@ -3,7 +3,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "program.hpp"
+#include "output.hpp"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc's <unistd.h> declares it
 
@@ -34,7 +34,8 @@ inline void draw(const std::filesystem::path& path, int width, int height, const
   posix_spawn_file_actions_adddup2(&actions, fileno(script.get()), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, fileno(picture.get()), STDOUT_FILENO);
   std::string program = "gnuplot";
-  std::array<char*, 2> arguments{program.data(), nullptr};
+  std::string no_settings = "--default-settings";  // or ~/.gnuplot could change how the data is read
+  std::array<char*, 3> arguments{program.data(), no_settings.data(), nullptr};
   pid_t child = 0;
   int status = posix_spawnp(&child, program.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);

@@ -3,21 +3,51 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <atomic>
-#include <csignal>
+#include <Eigen/Core>
 #include <iostream>
-#include <rbfsvm/io/text.hpp>
 
-// What every program does: parse arguments, report errors, show progress, and write files safely.
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include "text.hpp"
+
+// What every program does: parse arguments, report errors and show progress.
 
 namespace support {
 
 using Eigen::Index;
-using rbfsvm::detail::sentence;
+
+inline void refuse_if(bool wrong, const std::string& why) {
+  if (wrong) throw std::invalid_argument(why);
+}
+
+inline void add_threads_option(CLI::App& app) {
+  const auto set = []([[maybe_unused]] int threads) {
+#ifdef _OPENMP
+    omp_set_num_threads(threads);
+#endif
+  };
+  app.add_option_function<int>("--threads", set, "By default OMP_NUM_THREADS, or one for each processor")
+      ->check(CLI::Range(1, 4096).description(""));
+}
+
+/// CLI11 would read a whole number with a leading 0 as octal.
+inline void read_decimals(CLI::App& app) {
+  for (CLI::Option* option : app.get_options()) {
+    if (option->get_type_name().find("INT") == std::string::npos) continue;
+    option->transform([](std::string word) {
+      const auto number = to_number<long long>(word);
+      return number ? to_text(*number) : word;
+    });
+  }
+  for (CLI::App* command : app.get_subcommands({})) read_decimals(*command);
+}
 
 /// Runs the chosen command's callback, and returns the exit status.
 inline int run(CLI::App& app, std::vector<std::string> arguments) {
   try {
+    read_decimals(app);
     std::reverse(arguments.begin(), arguments.end());  // as CLI11 takes them
     app.parse(arguments);
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
@@ -31,50 +61,6 @@ inline int run(CLI::App& app, std::vector<std::string> arguments) {
     std::cerr << app.get_name() << ": " << message.substr(message.starts_with("rbfsvm: ") ? 8 : 0) << '\n';
   }
   return 1;
-}
-
-/// A file that appears whole or not at all, also if the program is interrupted. One at a time.
-class output_file : public rbfsvm::atomic_file {
- public:
-  explicit output_file(const std::filesystem::path& path) : atomic_file(path), name_(temporary()) {
-    unfinished() = name_.c_str();
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-      if (std::signal(number, remove_and_exit) == SIG_IGN) static_cast<void>(std::signal(number, SIG_IGN));
-    }
-  }
-  ~output_file() { unfinished() = nullptr; }
-
- private:
-  static std::atomic<const char*>& unfinished() {
-    static std::atomic<const char*> name = nullptr;
-    return name;
-  }
-
-  static void remove_and_exit(int number) {
-    if (const char* name = unfinished()) unlink(name);
-    static_cast<void>(std::signal(number, SIG_DFL));
-    static_cast<void>(std::raise(number));
-  }
-
-  std::string name_;
-};
-
-inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  output_file file(path);
-  file.write(bytes);
-  file.commit();
-}
-
-/// Throws now what writing `output` would throw after the long work, and protects the inputs from it.
-inline void check_output(const std::filesystem::path& output, std::initializer_list<std::string> inputs) {
-  std::error_code ignored;
-  for (const std::string& input : inputs) {
-    if (std::filesystem::is_regular_file(output, ignored) &&
-        std::filesystem::equivalent(output, input, ignored)) {
-      throw std::invalid_argument(output.string() + " is both an input and the output; choose another name");
-    }
-  }
-  if (!std::filesystem::is_fifo(output, ignored)) output_file{output};
 }
 
 /// A bar on standard error, if that is a terminal. It clears its line when it goes.
@@ -101,11 +87,5 @@ class progress_bar {
   bool shown_;
   int percent_ = -1;
 };
-
-inline std::string fixed(double value, int decimals) {
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(decimals) << value;
-  return text.str();
-}
 
 }  // namespace support
