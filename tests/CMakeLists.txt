@@ -4,7 +4,8 @@ find_package(Threads REQUIRED)
 add_library(test_flags INTERFACE)
 target_link_libraries(test_flags INTERFACE rbfsvm_flags Threads::Threads)
 target_compile_definitions(test_flags INTERFACE RBFSVM_CATCH_MAJOR=${Catch2_VERSION_MAJOR} RBFSVM_CHECK_BOUNDS
-                                                RBFSVM_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+                                                RBFSVM_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_include_directories(test_flags INTERFACE .)
 if(Catch2_VERSION_MAJOR GREATER_EQUAL 3)
   add_library(test_main INTERFACE)
   target_link_libraries(test_main INTERFACE Catch2::Catch2WithMain)
@@ -21,21 +22,30 @@ function(rbfsvm_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-# One program from several files also shows that the headers link together.
-set(RBFSVM_TEST_FILES models.cpp kernels.cpp maps.cpp training.cpp inputs.cpp readers.cpp tile.cpp CACHE STRING "The files of library_tests")
-rbfsvm_test(library_tests ${RBFSVM_TEST_FILES})
+# The tests mirror the library's folders. Those that train are compiled in two units, so that the solvers are not
+# compiled for each. One program from several units also shows that the headers link together.
+set(width_files base/vector_math.cpp tiles/tile.cpp solver/smo.cpp)
+set(first_unit base/threads.cpp solver/exact.cpp solver/linear.cpp svm/inputs.cpp svm/maps.cpp 
+               svm/stopping.cpp svm/training.cpp)
+set(second_unit data/input.cpp data/scaler.cpp matrix/precision.cpp kernels/kernels.cpp features/features.cpp
+                model/model.cpp tuning/tuning.cpp io/model_files.cpp)
+rbfsvm_test(library_tests ${first_unit} ${second_unit} io/readers.cpp  ${width_files})
+set_source_files_properties(${first_unit} PROPERTIES UNITY_GROUP first)
+set_source_files_properties(${second_unit} PROPERTIES UNITY_GROUP second)
+option(RBFSVM_TEST_UNITS "Compile the tests in units, and not file by file" ON)
+set_target_properties(library_tests PROPERTIES UNITY_BUILD ${RBFSVM_TEST_UNITS} UNITY_BUILD_MODE GROUP)
 
 find_library(LIBSVM_LIBRARY svm)
 find_path(LIBSVM_INCLUDE libsvm/svm.h)
 if(LIBSVM_LIBRARY AND LIBSVM_INCLUDE)
-  rbfsvm_test(peer_tests libsvm_peer.cpp)
+  rbfsvm_test(peer_tests svm/libsvm_peer.cpp)
   target_link_libraries(peer_tests PRIVATE ${LIBSVM_LIBRARY})
   target_include_directories(peer_tests SYSTEM PRIVATE ${LIBSVM_INCLUDE})
 else()
   message(STATUS "Skipping the comparisons with LIBSVM, which is not installed (Debian: libsvm-dev)")
 endif()
 
-rbfsvm_program(allocation_test allocation.cpp)
+rbfsvm_program(allocation_test model/allocation.cpp)
 add_test(NAME allocation COMMAND allocation_test)
 
 if(RBFSVM_EXAMPLES)
@@ -49,7 +59,7 @@ if(RBFSVM_EXAMPLES)
 endif()
 
 if(RBFSVM_MPI)
-  rbfsvm_program(mpi_test mpi.cpp)
+  rbfsvm_program(mpi_test mpi/mpi.cpp)
   target_link_libraries(mpi_test PRIVATE MPI::MPI_CXX)
   foreach(ranks IN ITEMS 1 2 3)
     add_test(NAME mpi_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:mpi_test>)
@@ -60,7 +70,7 @@ endif()
 # Not part of `all`: the tile tests at each fixed vector width, and unoptimised at the processor's own.
 add_custom_target(width_tests)
 foreach(variant IN ITEMS 16 32 64 unoptimised)
-  add_executable(tile_${variant} EXCLUDE_FROM_ALL tile.cpp)
+  add_executable(tile_${variant} EXCLUDE_FROM_ALL ${width_files})
   target_link_libraries(tile_${variant} PRIVATE test_flags test_main)
   if(variant STREQUAL unoptimised)
     set_target_properties(tile_${variant} PROPERTIES RBFSVM_OPTIMISATION -O0)

@@ -2,7 +2,7 @@
 # Runs `compare` and `rbfsvm` as a user would.   usage: programs.sh BIN_FOLDER
 set -euo pipefail
 PATH=$(cd "$1" && pwd):$PATH
-shapes=$(cd "$(dirname "$0")" && pwd)/data/shapes.csv
+shapes=$(cd "$(dirname "$0")" && pwd)/fixtures/shapes.csv
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 trap 'echo "failed at line $LINENO" >&2' ERR

@@ -136,6 +136,20 @@ inline std::string file_text(const std::filesystem::path& path) {
 }
 
 inline const auto unit_rbf = rbf_kernel<>::from_gamma(1);
+inline const auto half_rbf = rbf_kernel<>::from_gamma(0.5);
+inline const auto fit_svc = [](const auto& x, const auto& y) { return train_svc(half_rbf, x, y); };
+inline const auto laplacian = [](const auto& a, const auto& b) {
+  return std::exp(-(a - b).cwiseAbs().sum());
+};
+
+/// The promised error of a kernel value.
+template <class T>
+constexpr double accuracy = sizeof(T) == 4 ? 1e-5 : 1e-12;
+
+template <class A, class B>
+double score_distance(const A& a, const B& b, const MatrixXd& x) {
+  return distance(a.model.decision_values(x), b.model.decision_values(x));
+}
 
 template <class Model>
 double gap_of(const Model& trained, const MatrixXd& k, const VectorXi& y, double c) {

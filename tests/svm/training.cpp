@@ -1,4 +1,4 @@
-#include <thread>
+// The five types of SVM, weights and warm starts.
 
 #include "support.hpp"
 
@@ -10,40 +10,6 @@ TEST_CASE("two points have the known solution", "[svc][quick]") {
   CHECK(distance(all_coefficients(fit.model, 2), 1.581977 * (2 * x.array() - 1)) < 1e-6);
   CHECK(fit.model.predict_one(column({0.9})) == 1);
   CHECK(fit.model.support_vectors().dense() == x);
-}
-
-TEMPLATE_TEST_CASE("the reported gap and objective are the true ones", "[svc]", float, double) {
-  using T = TestType;
-  // Few rows; shrinking; a narrow kernel that skips tiles; kept rows; every row a support vector; too narrow
-  // for float; sparse rows; sparse rows with rare columns.
-  const auto [rows, cols, density, gamma, c] =
-      GENERATE(table<Index, Index, double, double, double>({{60, 2, 1, 1, 1},
-                                                            {1500, 3, 1, 0.5, 1000},
-                                                            {4200, 2, 1, 150, 10},
-                                                            {4200, 140, 1, 0.004, 1},
-                                                            {4200, 140, 1, 0.03, 1},
-                                                            {700, 2, 1, 1e5, 10},
-                                                            {700, 60, 0.1, 0.1, 10},
-                                                            {700, 500, 0.02, 0.1, 10}}));
-  CAPTURE(rows, cols);
-  const auto x = normal_rows<T>(rows, cols, 1, density);
-  const VectorXi y = noisy_labels(x);
-  const auto k = rbf_kernel<T>::from_gamma(gamma);
-  const auto fit = train_svc(k, x, y, {.c = c});
-  const MatrixXd truth = naive_rbf(k, x);
-  const VectorXd values = all_coefficients(fit.model, rows);
-  CHECK((fit.report.converged() && fit.report.gap <= 1e-3));
-  CHECK(std::abs(gap_of(fit.model, truth, y, c) - fit.report.gap) < 1e-7);
-  CHECK(std::abs((values.dot(truth * values) / 2 - values.dot(signs_of(y))) / fit.report.objective - 1) <
-        1e-9);
-  const MatrixXd scores = (truth * values).array() + fit.model.biases()[0];
-  CHECK(distance(fit.model.decision_values(x), scores) < (sizeof(T) == 4 ? 1e-2 : 1e-7));
-  CHECK(distance(fit.model.decision_values(Eigen::MatrixX<T>(x.topRows(5))), scores.topRows(5)) <
-        (sizeof(T) == 4 ? 1e-2 : 1e-7));
-
-  // Neither threads, memory nor storage change a bit.
-  const auto again = train_svc(k, as_sparse(x), y, {.c = c, .memory_mib = 1, .threads = 1});
-  CHECK(all_coefficients(again.model, rows) == values);
 }
 
 TEST_CASE("many classes are pairs of two", "[svc][quick]") {
@@ -75,26 +41,6 @@ TEST_CASE("many classes are pairs of two", "[svc][quick]") {
   CHECK(
       make_model(unit_rbf, MatrixXd(0, 3), MatrixXd(0, 3), Eigen::Vector3d(1, -1, 1)).predict_one(x.row(0)) ==
       0);
-}
-
-TEMPLATE_TEST_CASE("scores of many classes are the sums that define them", "[svc]", float, double) {
-  // Dense rows, and sparse ones with rare columns. There are more support vectors than one sample's pass
-  // holds.
-  const auto [cols, density] = GENERATE(table<Index, double>({{5, 1}, {400, 0.02}}));
-  const auto x = normal_rows<TestType>(1800, cols, 1, density);
-  const auto k = rbf_kernel<TestType>::from_gamma(0.2);
-  const auto trained = train_svc(k, x, noisy_labels(x, 7, 2)).model;
-  REQUIRE(trained.support_vectors().rows() > 1600);
-  const auto test = normal_rows<TestType>(600, cols, 2, density);
-  const MatrixXd expected = (naive_rbf(static_cast<double>(k.gamma()), test.template cast<double>(),
-                                       trained.support_vectors().dense().template cast<double>()) *
-                             trained.coefficients())
-                                .rowwise() +
-                            trained.biases().transpose();
-  for (const Index rows : {600, 3}) {
-    CHECK(distance(trained.decision_values(Eigen::MatrixX<TestType>(test.topRows(rows))),
-                   expected.topRows(rows)) < (sizeof(TestType) == 4 ? 1e-3 : 1e-10));
-  }
 }
 
 TEST_CASE("weights are repeated rows", "[svc][quick]") {
@@ -131,43 +77,6 @@ TEST_CASE("weights are repeated rows", "[svc][quick]") {
        train_svc(unit_rbf, x, uneven, {.tolerance = tight, .class_weights = {{0, 2.0 / 3}, {1, 2}}}));
   CHECK(train_svc(unit_rbf, x, noisy_labels(x, 3), {.class_weights = {{1, 0}}}).model.classes() ==
         Eigen::Vector2i(0, 2));
-}
-
-TEST_CASE("hard problems end", "[svc]") {
-  const auto twins = train_svc(unit_rbf, column({1, 1, 1, 1}), Eigen::Vector4i(0, 1, 0, 1), {.c = 1e6});
-  CHECK(std::abs(twins.report.objective + 4e6) < 1e-3);
-
-  const MatrixXd near = column({1, 1 + 1e-9, 1.5, 1.5 - 1e-9, 2, 0.5});
-  VectorXi y(6);
-  y << 0, 1, 0, 1, 1, 0;
-  const VectorXi alternating = VectorXi::NullaryExpr(20, [](Index i) { return static_cast<int>(i % 2); });
-  const auto converges_or_says_why = [](const auto& train) {
-    try {
-      const double gap = train().report.gap;
-      CHECK(gap <= 1e-3);
-    } catch (const convergence_error& error) {
-      check_mentions(error.what(), "lower C");
-    }
-  };
-  converges_or_says_why(
-      [&] { return train_svc(polynomial_kernel<>({.degree = 10, .coef0 = 1}), near, y, {.c = 1e6}); });
-  converges_or_says_why([&] {
-    return train_svc(rbf_kernel<>::from_gamma(1e-9), MatrixXd(VectorXd::LinSpaced(20, 0, 19)), alternating,
-                     {.c = 1e12});
-  });
-  check_mentions(
-      refusal<convergence_error>([&] { return train_svc(unit_rbf, near, y, {.tolerance = 1e-30}); }),
-      "rounding");
-}
-
-TEST_CASE("float matches double at a large C", "[svc][quick]") {
-  const Eigen::MatrixXf x = normal_rows<float>(200, 1);
-  const MatrixXd wide = x.cast<double>();
-  const VectorXi y = noisy_labels(x, 2, 1);
-  const auto narrow_fit = train_svc(rbf_kernel<float>::from_gamma(1e-3), x, y, {.c = 1e5});
-  const auto wide_fit = train_svc(rbf_kernel<>::from_gamma(1e-3F), wide, y, {.c = 1e5});
-  CHECK(std::abs(narrow_fit.report.objective / wide_fit.report.objective - 1) < 1e-6);
-  CHECK(distance(narrow_fit.model.decision_values(x), wide_fit.model.decision_values(wide)) < 0.01);
 }
 
 TEST_CASE("one-class and regression at small scales", "[types][quick]") {
@@ -239,56 +148,4 @@ TEST_CASE("a chain of warm starts is right whatever changes along it", "[svc]") 
   gamma *= 30;
   k = naive_rbf(gamma, x, x);
   next(300);
-}
-
-TEST_CASE("a very large C takes few steps", "[svc][quick]") {
-  const Index rows = GENERATE(200, 600);
-  const MatrixXd x = normal_rows(rows, 2);
-  const VectorXi y = noisy_labels(x);
-  const auto k = rbf_kernel<>::from_gamma(0.02);
-  const auto fit = train_svc(k, x, y, {.c = 1e7});
-  CHECK(gap_of(fit.model, naive_rbf(k, x), y, 1e7) <= 1e-3);
-  CHECK(fit.report.iterations < 200 * rows);  // SMO alone takes millions
-}
-
-TEST_CASE("progress, cancellation and the time limit", "[svc][quick]") {
-  const MatrixXd x = normal_rows(900, 2);
-  const VectorXi y = noisy_labels(x, 3);
-  std::vector<double> fractions;
-  const auto whole = train_svc(
-      unit_rbf, x, y, {.progress = [&](const training_progress& now) { fractions.push_back(now.fraction); }});
-  CHECK((whole.report.converged() && fractions.size() >= 2 &&
-         std::is_sorted(fractions.begin(), fractions.end()) && fractions.back() == 1));
-
-  std::stop_source source;
-  const auto cancelled = train_svc(
-      unit_rbf, x, y,
-      {.progress = [&](const training_progress&) { source.request_stop(); }, .stop = source.get_token()});
-  CHECK((cancelled.report.status == training_status::cancelled && cancelled.report.gap > 1e-3 &&
-         cancelled.model.decision_values(x).allFinite()));
-  CHECK(train_nu_svc(unit_rbf, x, y, {.time_limit_seconds = 0}).report.status == training_status::timed_out);
-}
-
-TEST_CASE("training and prediction from several threads", "[threads][quick]") {
-  const MatrixXd x = normal_rows(500, 3);
-  const VectorXi y = noisy_labels(x, 3);
-  const auto shared = train_svc(unit_rbf, x, y).model;
-  const MatrixXd expected = shared.decision_values(x);
-  std::array<bool, 4> same{};
-  const auto work = [&](std::size_t k) {
-    same[k] = train_svc(unit_rbf, x, y).model.decision_values(x) == expected &&
-              shared.decision_values(x) == expected && shared.predict_one(x.row(0)) == shared.predict(x)[0];
-  };
-  {
-    const std::jthread first(work, 0);
-    const std::jthread second(work, 1);
-  }
-  std::array<int, 2> inner_threads{};
-  detail::parallel_for(2, detail::heavy_work, [&](Index k) {
-    work(static_cast<std::size_t>(k + 2));
-    const detail::thread_limit eight(8);
-    inner_threads[static_cast<std::size_t>(k)] = detail::thread_count();
-  });
-  CHECK(same == std::array{true, true, true, true});
-  CHECK(inner_threads == std::array{1, 1});
 }

@@ -4,13 +4,6 @@
 
 namespace {
 
-const auto exact = rbf_kernel<>::from_gamma(0.5);
-
-template <class A, class B>
-double score_distance(const A& a, const B& b, const MatrixXd& x) {
-  return distance(a.model.decision_values(x), b.model.decision_values(x));
-}
-
 /// A user's map that counts the rows that it transforms, and must never be called pair by pair.
 struct counting_map {
   std::shared_ptr<std::atomic<Index>> rows = std::make_shared<std::atomic<Index>>(0);
@@ -63,65 +56,28 @@ TEST_CASE("both routes give the same model of every type", "[maps][quick]") {
     compare([&](const auto& o) { return train_nu_svr(map, x, targets, o); }, nu_svr_options{});
     compare([&](const auto& o) { return train_one_class(map, x, o); }, one_class_options{});
   };
-  with(fourier_kernel(exact, x, {.features = 100}));
-  with(nystroem_kernel(exact, x, {.features = 40}));
-  with(taylor_kernel(exact, x, {.degree = 3}));
-}
-
-TEMPLATE_TEST_CASE("Newton's answer meets the KKT conditions", "[maps]", float, double) {
-  using T = TestType;
-  const double c = GENERATE(0.01, 10, 1e4);
-  const auto x = normal_rows<T>(6000, 4);
-  const VectorXi y = noisy_labels(x);
-  const fourier_kernel map(rbf_kernel<T>::from_gamma(0.3), x, {.features = 90});
-  const auto fit = train_svc(map, x, y, {.c = c});
-  CHECK((fit.report.route == training_route::features && !fit.model.has_support_vectors() &&
-         fit.model.weights().rows() == 90));
-  const MatrixXd z = map.transform(x).template cast<double>();
-  const auto& answer = fit.report.solution->outputs[0];
-  VectorXd values = VectorXd::Zero(6000);
-  for (Index k = 0; k < answer.rows.size(); ++k) values[answer.rows[k]] = answer.solved.value[k];
-  const VectorXd weights = z.transpose() * values;
-  const VectorXd signs = signs_of(y);
-  const VectorXd gradient = z * weights - signs;
-  kkt_check check;
-  for (Index i = 0; i < 6000; ++i) check.add(values[i], c * signs[i], gradient[i]);
-  CHECK(check.gap() <= 1e-3);
-  CHECK(std::abs(values.sum()) < 1e-8 * c);
-  CHECK(distance(fit.model.weights(), weights) < 1e-9 * (1 + c));
-  CHECK(train_svc(map, x, y, {.c = c, .threads = 1}).model.weights() == fit.model.weights());
-  CHECK(train_svc(map, x, y, {.c = c, .time_limit_seconds = 0}).report.status == training_status::timed_out);
-  const auto warm = train_svc(map, x, y, {.c = 2 * c, .warm_start = fit.report.solution});
-  CHECK(std::abs(warm.report.objective / train_svc(map, x, y, {.c = 2 * c}).report.objective - 1) < 1e-6);
+  with(fourier_kernel(half_rbf, x, {.features = 100}));
+  with(nystroem_kernel(half_rbf, x, {.features = 40}));
+  with(taylor_kernel(half_rbf, x, {.degree = 3}));
 }
 
 TEST_CASE("Nystroem on all rows is the exact SVM", "[maps][quick]") {
   const MatrixXd x = normal_rows(150, 3);
   const VectorXi y = noisy_labels(x);
   const auto route = GENERATE(training_route::exact, training_route::features);
-  CHECK(score_distance(train_svc(exact, x, y, {.c = 5, .tolerance = 1e-8}),
-                       train_svc(nystroem_kernel(exact, x, {.features = 150}), x, y,
+  CHECK(score_distance(train_svc(half_rbf, x, y, {.c = 5, .tolerance = 1e-8}),
+                       train_svc(nystroem_kernel(half_rbf, x, {.features = 150}), x, y,
                                  {.c = 5, .tolerance = 1e-8, .route = route}),
                        normal_rows(50, 3, 8)) < 1e-5);
-}
-
-TEST_CASE("sparse Taylor features take conjugate gradients", "[maps]") {
-  const MatrixXd x = normal_rows(800, 60, 1, 0.05);
-  const VectorXi y = noisy_labels(x);
-  const taylor_kernel map(rbf_kernel<>::from_gamma(0.1), as_sparse(x));
-  CHECK(
-      score_distance(train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::exact}),
-                     train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::features}),
-                     x) < 1e-4);
 }
 
 TEST_CASE("a model keeps whichever is smaller", "[maps][quick]") {
   const MatrixXd x = normal_rows(100, 30) / 6;
   const VectorXi y = noisy_labels(x);
-  CHECK_FALSE(train_svc(taylor_kernel(exact, x, {.degree = 2}), x, y).model.has_support_vectors());
-  const auto deep = train_svc(taylor_kernel(exact, x, {.degree = 30}), x, y, {.tolerance = 1e-8});
+  CHECK_FALSE(train_svc(taylor_kernel(half_rbf, x, {.degree = 2}), x, y).model.has_support_vectors());
+  const auto deep = train_svc(taylor_kernel(half_rbf, x, {.degree = 30}), x, y, {.tolerance = 1e-8});
   CHECK(deep.model.has_support_vectors());
-  CHECK(score_distance(deep, train_svc(exact, x, y, {.tolerance = 1e-8}), x) < 1e-6);
+  CHECK(score_distance(deep, train_svc(half_rbf, x, y, {.tolerance = 1e-8}), x) < 1e-6);
 }
 
 TEST_CASE("a user's map is computed once, in batches", "[maps][quick]") {
@@ -139,7 +95,7 @@ TEST_CASE("a user's map is computed once, in batches", "[maps][quick]") {
 TEST_CASE("class pairs compute their own features when all do not fit", "[maps][quick]") {
   const MatrixXd x = normal_rows(600, 3);
   const VectorXi y = noisy_labels(x, 6);
-  const fourier_kernel map(exact, x, {.features = 300});
+  const fourier_kernel map(half_rbf, x, {.features = 300});
   const auto tight = train_svc(map, x, y, {.tolerance = 1e-7, .memory_mib = 3});
   CHECK(tight.report.route == training_route::exact);
   CHECK(score_distance(tight, train_svc(map, x, y, {.tolerance = 1e-7}), x) < 1e-5);
@@ -159,8 +115,8 @@ TEST_CASE("a small budget or a source gives the same model", "[maps][stream]") {
                          train_svr(map, in_blocks(x, targets), {.tolerance = 1e-6, .memory_mib = budget}),
                          x) < 1e-4);
   };
-  with(fourier_kernel(exact, x, {.features = 100}));
-  with(nystroem_kernel(exact, x, {.features = 100}));
+  with(fourier_kernel(half_rbf, x, {.features = 100}));
+  with(nystroem_kernel(half_rbf, x, {.features = 100}));
 }
 
 TEST_CASE("sources", "[stream][quick]") {
@@ -179,7 +135,7 @@ TEST_CASE("sources", "[stream][quick]") {
   }
   const scaler scaling = scaler::standard(x);
   const MatrixXd scaled = scaling.transform(x);
-  const fourier_kernel map(exact, 2, {.features = 30});
+  const fourier_kernel map(half_rbf, 2, {.features = 30});
   const auto expected = train_svc(map, scaled, y, {.tolerance = 1e-7});
   const auto libsvm = open_libsvm(folder.path / "rows.txt");
   CHECK(open_libsvm(folder.path / "rows.txt", {.columns = 77}).rows.cols() == 77);
@@ -202,24 +158,6 @@ TEST_CASE("sources", "[stream][quick]") {
   });
   CHECK_REFUSED("must not change", train_svc(map, changing));
   CHECK_REFUSED("exact route", train_svc(map, csv.rows, {.route = training_route::exact}));
-  CHECK_REFUSED("columns", train_svc(fourier_kernel(exact, 3), csv.rows));
+  CHECK_REFUSED("columns", train_svc(fourier_kernel(half_rbf, 3), csv.rows));
   CHECK_REFUSED("memory_mib", train_svc(map, x, y, {.memory_mib = 0.1, .route = training_route::exact}));
-}
-
-TEST_CASE("a compressed model agrees with the original", "[maps][quick]") {
-  const MatrixXd x = normal_rows(800, 2);
-  const auto original = train_svc(exact, x, noisy_labels(x, 3, 0.8)).model;
-  const auto small = compress(
-      original, nystroem_kernel(exact, x, {.features = 60, .landmarks = landmark_choice::pivoted_cholesky}));
-  const model_agreement close = agreement(original, small, x);
-  CHECK(close.labels > 0.99);
-  CHECK(close.rms < 0.01);
-  CHECK(small.bytes() < original.bytes() / 3);
-  CHECK(std::abs(close.largest - distance(original.decision_values(x), small.decision_values(x))) < 1e-12);
-  CHECK(agreement(original, compress(original, taylor_kernel(exact, x, {.degree = 60})), x).largest < 1e-9);
-  const fourier_kernel rough(exact, x, {.features = 20});
-  const MatrixXd support = original.support_vectors().dense();
-  CHECK(distance(compress(original, rough).weights(),
-                 rough.transform(support).transpose() * original.coefficients()) < 1e-10);
-  CHECK(agreement(original, compress(original, rough), x).labels < close.labels);
 }

@@ -1,0 +1,74 @@
+// The exact solver.
+
+#include "support.hpp"
+
+TEMPLATE_TEST_CASE("the reported gap and objective are the true ones", "[svc]", float, double) {
+  using T = TestType;
+  // Few rows; shrinking; a narrow kernel that skips tiles; kept rows; every row a support vector; too narrow
+  // for float; sparse rows; sparse rows with rare columns.
+  const auto [rows, cols, density, gamma, c] =
+      GENERATE(table<Index, Index, double, double, double>({{60, 2, 1, 1, 1},
+                                                            {1500, 3, 1, 0.5, 1000},
+                                                            {4200, 2, 1, 150, 10},
+                                                            {4200, 140, 1, 0.004, 1},
+                                                            {4200, 140, 1, 0.03, 1},
+                                                            {700, 2, 1, 1e5, 10},
+                                                            {700, 60, 0.1, 0.1, 10},
+                                                            {700, 500, 0.02, 0.1, 10}}));
+  CAPTURE(rows, cols);
+  const auto x = normal_rows<T>(rows, cols, 1, density);
+  const VectorXi y = noisy_labels(x);
+  const auto k = rbf_kernel<T>::from_gamma(gamma);
+  const auto fit = train_svc(k, x, y, {.c = c});
+  const MatrixXd truth = naive_rbf(k, x);
+  const VectorXd values = all_coefficients(fit.model, rows);
+  CHECK((fit.report.converged() && fit.report.gap <= 1e-3));
+  CHECK(std::abs(gap_of(fit.model, truth, y, c) - fit.report.gap) < 1e-7);
+  CHECK(std::abs((values.dot(truth * values) / 2 - values.dot(signs_of(y))) / fit.report.objective - 1) <
+        1e-9);
+  const MatrixXd scores = (truth * values).array() + fit.model.biases()[0];
+  CHECK(distance(fit.model.decision_values(x), scores) < (sizeof(T) == 4 ? 1e-2 : 1e-7));
+  CHECK(distance(fit.model.decision_values(Eigen::MatrixX<T>(x.topRows(5))), scores.topRows(5)) <
+        (sizeof(T) == 4 ? 1e-2 : 1e-7));
+
+  // Neither threads, memory nor storage change a bit.
+  const auto again = train_svc(k, as_sparse(x), y, {.c = c, .memory_mib = 1, .threads = 1});
+  CHECK(all_coefficients(again.model, rows) == values);
+}
+
+TEST_CASE("hard problems end", "[svc]") {
+  const auto twins = train_svc(unit_rbf, column({1, 1, 1, 1}), Eigen::Vector4i(0, 1, 0, 1), {.c = 1e6});
+  CHECK(std::abs(twins.report.objective + 4e6) < 1e-3);
+
+  const MatrixXd near = column({1, 1 + 1e-9, 1.5, 1.5 - 1e-9, 2, 0.5});
+  VectorXi y(6);
+  y << 0, 1, 0, 1, 1, 0;
+  const VectorXi alternating = VectorXi::NullaryExpr(20, [](Index i) { return static_cast<int>(i % 2); });
+  const auto converges_or_says_why = [](const auto& train) {
+    try {
+      const double gap = train().report.gap;
+      CHECK(gap <= 1e-3);
+    } catch (const convergence_error& error) {
+      check_mentions(error.what(), "lower C");
+    }
+  };
+  converges_or_says_why(
+      [&] { return train_svc(polynomial_kernel<>({.degree = 10, .coef0 = 1}), near, y, {.c = 1e6}); });
+  converges_or_says_why([&] {
+    return train_svc(rbf_kernel<>::from_gamma(1e-9), MatrixXd(VectorXd::LinSpaced(20, 0, 19)), alternating,
+                     {.c = 1e12});
+  });
+  check_mentions(
+      refusal<convergence_error>([&] { return train_svc(unit_rbf, near, y, {.tolerance = 1e-30}); }),
+      "rounding");
+}
+
+TEST_CASE("a very large C takes few steps", "[svc][quick]") {
+  const Index rows = GENERATE(200, 600);
+  const MatrixXd x = normal_rows(rows, 2);
+  const VectorXi y = noisy_labels(x);
+  const auto k = rbf_kernel<>::from_gamma(0.02);
+  const auto fit = train_svc(k, x, y, {.c = 1e7});
+  CHECK(gap_of(fit.model, naive_rbf(k, x), y, 1e7) <= 1e-3);
+  CHECK(fit.report.iterations < 200 * rows);  // SMO alone takes millions
+}
