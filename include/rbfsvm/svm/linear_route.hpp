@@ -48,6 +48,21 @@ class linear_route {
     return erase_map<samples<Scalar>>(linear_map<Scalar>{std::max<Index>(x_.cols(), 1), centre}, x_.cols());
   }
 
+  /// Large coefficients cancel, so the offsets must not be rounded to the samples' scalar.
+  [[nodiscard]] column_matrix<double> weights_in_double(const list<output>& outputs) const {
+    check_feature_values(outputs.size(), map_->features());
+    column_matrix<double> weights = column_matrix<double>::Zero(map_->features(), outputs.size());
+    const samples<Scalar> x = x_.all();
+    for (Index k = 0; k < outputs.size(); ++k) {
+      for (Index i = 0; i < outputs[k].rows.size(); ++i) {
+        const double b = outputs[k].solved.value[i] / outputs[k].margin;
+        centre_.for_each_offset(x.row(outputs[k].rows[i]),
+                                [&](int j, double offset) { weights(j, k) += b * offset; });
+      }
+    }
+    return weights;
+  }
+
   /// w.(x - centre) = w.x - w.centre. Support vectors that are too far from 0 to give right scores become
   /// weights.
   void move_origin(dual_solution& answer, double allowance) const {
@@ -63,7 +78,7 @@ class linear_route {
       for (const double value : out.solved.value) sum += std::abs(value) / out.margin;
       const double error = std::numeric_limits<double>::epsilon() / 2 * offset * sum;
       if (answer.weights.size() == 0 && !precise_enough(error, allowance))
-        answer.weights = features_.weights_for(answer, x);
+        answer.weights = weights_in_double(answer.outputs);
     }
     for (Index k = 0; k < answer.outputs.size(); ++k) {
       output& out = answer.outputs[k];

@@ -42,20 +42,11 @@ class map_route {
   [[nodiscard]] const feature_size& size() const { return size_; }
 
   [[nodiscard]] dual_solution solve(const training_job& job) const {
-    const auto exactly = [&] { return solve_exactly(job); };
-    const auto by_newton = [&] { return solve_by_newton(job); };
-    const double newton_bytes = std::max(size_.newton_bytes(), size_.model_bytes(job.form.sizes.size()));
-    const double exact_bytes = bytes_to_solve_exactly(job);
-    const bool newton_fits = newton_bytes <= budget_;
-    const bool exact_fits = exact_bytes <= job.options.memory_bytes();
-    const training_route asked = job.options.route;
-    if (asked == training_route::exact)
-      return exact_fits ? exactly() : refuse("the exact route", exact_bytes, job);
-    if (asked == training_route::features || !exact_fits)
-      return newton_fits ? by_newton() : refuse("training", newton_bytes, job);
-    if (!newton_fits) return exactly();
-    if (x_.in_memory() && size_.favours_exact(job.form.sizes, entry_cost())) return exactly();
-    return either_route(job.progress, by_newton, exactly);
+    dual_solution answer = solve_by_best_route(job);
+    // The rounding of the features must not carry a row over a one-class boundary.
+    if (job.form.type == svm_type::one_class)
+      answer.outputs[0].bias += value_allowance<Scalar> * std::abs(answer.outputs[0].bias);
+    return answer;
   }
 
   [[nodiscard]] trained_function<Scalar> function(dual_solution& answer, double allowance) const {
@@ -93,23 +84,40 @@ class map_route {
         answer.weights.col(k) = std::exchange(out.solved.weights, {}) / out.margin;
     }
     if (has_closed_form() && x_.in_memory() && job.ranks.alone() && support_is_smaller(answer) &&
-        !job.progress.stopped())
+        forms_agree(answer, job) && !job.progress.stopped())
       answer.weights = {};
     return answer;
   }
 
-  /// The weights that go with the coefficients. `z` has the features of all rows, or of none.
-  [[nodiscard]] column_matrix<double> weights_for(const dual_solution& answer, const samples<Scalar>& x,
-                                                  const samples<Scalar>& z = {}) const {
-    const scoped to_the_end(context.overdue, nullptr);
-    const support_set support(answer.outputs, x.rows());
-    return weights_of<Scalar>(support.coefficients, map_->features(), [&](Index first, Index count) {
-      const slice<int> chosen = slice<int>(support.rows).part(first, count);
-      return z.rows() > 0 ? z.select(chosen) : map_->transform(x.select(chosen));
+ private:
+  [[nodiscard]] dual_solution solve_by_best_route(const training_job& job) const {
+    const auto exactly = [&] { return solve_exactly(job); };
+    const auto by_newton = [&] { return solve_by_newton(job); };
+    const double newton_bytes = std::max(size_.newton_bytes(), size_.model_bytes(job.form.sizes.size()));
+    const double exact_bytes = bytes_to_solve_exactly(job);
+    const bool newton_fits = newton_bytes <= budget_;
+    const bool exact_fits = exact_bytes <= job.options.memory_bytes();
+    const training_route asked = job.options.route;
+    if (asked == training_route::exact)
+      return exact_fits ? exactly() : refuse("the exact route", exact_bytes, job);
+    if (asked == training_route::features || !exact_fits)
+      return newton_fits ? by_newton() : refuse("training", newton_bytes, job);
+    if (!newton_fits) return exactly();
+    if (x_.in_memory() && size_.favours_exact(job.form.sizes, entry_cost())) return exactly();
+    return either_route(job.progress, by_newton, exactly);
+  }
+
+  /// Whether the closed form and the rounded features give the same scores. Large coefficients part them, and
+  /// then the model keeps the form that was solved.
+  [[nodiscard]] bool forms_agree(const dual_solution& answer, const training_job& job) const {
+    constexpr double feature_rounding = 4 * std::numeric_limits<Scalar>::epsilon();
+    return std::all_of(answer.outputs.begin(), answer.outputs.end(), [&](const output& out) {
+      const list<double>& b = out.solved.value;
+      const double length = std::sqrt(inner_product(b.data(), b.data(), b.size())) / out.margin;
+      return precise_enough(feature_rounding * magnitude() * length, job.form.allowance);
     });
   }
 
- private:
   [[nodiscard]] bool has_closed_form() const {
     return map_->kernel()->geometry().has_value() && map_->kernel()->kind() != kernel_kind::linear;
   }
@@ -149,11 +157,23 @@ class map_route {
            8 * size_.features * static_cast<double>(answer.outputs.size());
   }
 
+  /// The weights that go with the coefficients. `z` has the features of all rows, or of none.
+  [[nodiscard]] column_matrix<double> weights_for(const dual_solution& answer, const samples<Scalar>& x,
+                                                  const samples<Scalar>& z = {}) const {
+    const scoped to_the_end(context.overdue, nullptr);
+    const support_set support(answer.outputs, x.rows());
+    return weights_of<Scalar>(support.coefficients, map_->features(), [&](Index first, Index count) {
+      const slice<int> chosen = slice<int>(support.rows).part(first, count);
+      return z.rows() > 0 ? z.select(chosen) : map_->transform(x.select(chosen));
+    });
+  }
+
   [[nodiscard]] dual_solution solve_exactly(const training_job& job) const {
     const samples<Scalar> x = x_.all();
     if (has_closed_form()) {
       dual_solution answer = solve_on_samples(map_->kernel(), x, job);
-      if (!job.progress.stopped() && !support_is_smaller(answer)) answer.weights = weights_for(answer, x);
+      if (!job.progress.stopped() && !support_is_smaller(answer) && forms_agree(answer, job))
+        answer.weights = weights_for(answer, x);
       return answer;
     }
     // If the features of all rows do not fit, each problem computes its own.

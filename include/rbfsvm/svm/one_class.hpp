@@ -15,7 +15,9 @@ inline formulation formulate(const one_class_options& options, const training_se
   // boundary.
   constexpr double score_limit = 1e8;
   const double bound = largest_score > score_limit ? power_of_two_near(score_limit / largest_score) : 1;
-  const double tolerance = options.tolerance * std::min(1.0, largest_score);
+  // The tolerance shrinks with the scores, and with one row's share of them.
+  const double row_share = largest_score / (nu * set.members[0].count);
+  const double tolerance = options.tolerance * std::min({1.0, largest_score, row_share});
   return {.type = svm_type::one_class,
           .classes = {-1, 1},
           .sizes = {static_cast<Index>(set.members[0].count)},
