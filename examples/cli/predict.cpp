@@ -54,23 +54,22 @@ loaded_model open_model(prediction_job& job, bool libsvm_data) {
   return loaded;
 }
 
-/// Anything but a model, LIBSVM data, or a table of numbers that does not start as probabilities do.
+/// Anything but a model, a binary file, or data: a line with a number beside another, or in a row of cells.
 bool may_be_predictions(std::string_view start) {
   if (is_model(start) || start.find('\0') != std::string_view::npos) return false;
   if (start.starts_with("labels")) return true;
-  const auto is_data = [&](const auto& read) {
-    try {
-      std::istringstream lines{std::string(start.substr(0, start.rfind('\n')))};
-      return read(lines);
-    } catch (const rbfsvm::file_error&) {
-      return false;
-    }
-  };
-  return !is_data([](std::istream& in) {
-    return rbfsvm::read_libsvm(in, {.zero_based = true}).x.cols() > 0;
-  }) && !is_data([](std::istream& in) {
-    return rbfsvm::read_csv(in, {.label_column = -1, .labels = rbfsvm::label_kind::text}).x.cols() > 0;
-  });
+  std::istringstream lines{std::string(start)};
+  for (std::string line; std::getline(lines, line);) {
+    const bool has_cells = line.find_first_of(",;|\t") != std::string::npos;
+    std::ranges::replace_if(
+        line, [](char c) { return std::string_view(",;|:\"").find(c) != std::string_view::npos; }, ' ');
+    std::istringstream words(line);
+    const auto numbers =
+        std::count_if(std::istream_iterator<std::string>(words), {},
+                      [](const std::string& word) { return support::to_number(word).has_value(); });
+    if (numbers >= (has_cells ? 1 : 2)) return false;
+  }
+  return true;
 }
 
 /// A CSV file with a column of ids and no labels is as wide as one with labels, and would be read shifted.

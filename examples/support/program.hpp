@@ -36,7 +36,7 @@ inline void add_threads_option(CLI::App& app) {
 inline void read_decimals(CLI::App& app) {
   for (CLI::Option* option : app.get_options()) {
     if (option->get_type_name().find("INT") == std::string::npos) continue;
-    option->transform([](std::string word) {
+    option->transform([](const std::string& word) {
       const auto number = to_number<long long>(word);
       return number ? to_text(*number) : word;
     });

@@ -1,5 +1,6 @@
-#include <rbfsvm/io/csv.hpp>
-#include <rbfsvm/io/libsvm_data.hpp>
+// LIBSVM and CSV data files.
+
+#include <rbfsvm/io/batches.hpp>
 #include <sstream>
 
 #include "catch.hpp"
@@ -81,6 +82,14 @@ TEST_CASE("CSV in every form is the clean file", "[readers][quick]") {
   CHECK((data.x == x && data.y == Eigen::Vector4d(0, 1, 0, 1)));
 }
 
+TEST_CASE("a row of units is not the header", "[files][quick]") {
+  const auto data = csv("class,width,count\n-,cm,pieces\n1,0.5,3\n2,0.7,3\n1,0.2,4\n2,0.9,4\n");
+  CHECK(data.label_column == 0);
+  CHECK(data.x.rows() == 4);
+  CHECK(csv("width,height,kind\ncm,cm,-\n1.5,2.5,1\n").feature_names ==
+        std::vector<std::string>{"width", "height"});
+}
+
 TEST_CASE("CSV labels and columns", "[readers][quick]") {
   const auto train = csv("width,kind,height\n1,pear,2\n3,\"big, \"\"red\"\" apple\",4\n5,pear,6\n");
   CHECK((train.label_names == names{"big, \"red\" apple", "pear"} && train.y == Eigen::Vector3d(1, 0, 1)));
@@ -132,4 +141,92 @@ TEST_CASE("long files cross blocks with their line numbers", "[readers]") {
   CHECK((dense.x == Eigen::VectorXd::LinSpaced(200'000, 0, 199'999) && dense.y.sum() == 100'000));
   CHECK_FILE_ERROR("line 200001:", libsvm(sparse + "1 x\n"));
   CHECK_FILE_ERROR("line 300002:", csv(table + "x,one\n"));
+}
+
+TEST_CASE("where two columns could be the label, both are named", "[readers][quick]") {
+  using rbfsvm::label_kind;
+  const auto both = [](const std::string& text, label_kind kind, const std::string& first,
+                       const std::string& second) {
+    for (const std::string& part : {first, second}) CHECK_FILE_ERROR(part, csv(text, {.labels = kind}));
+  };
+  both("cement,age,strength\n540.5,28,79.99\n332.5,7,40.27\n198.6,28,44.3\n266.1,7,47.03\n",
+       label_kind::classes, "'age'", "-s 3");
+  both("Gender,Age,Salary,Purchased\nMale,19,19000,0\nFemale,35,20000,1\nMale,26,43000,0\n",
+       label_kind::classes, "'Gender'", "'Purchased'");
+  both("area,class,price\n50,1,99.5\n70,2,120.5\n", label_kind::numbers, "'class'", "'price'");
+  std::string pixels;
+  std::string sorted;
+  for (int i = 0; i < 600; ++i) {
+    pixels +=
+        std::to_string(i % 10) + "," + std::to_string(i * 7 % 256) + (i % 250 == 249 ? ",17\n" : ",0\n");
+    sorted += std::to_string(i % 10) + "," + std::to_string(i * 7 % 256) + (i < 590 ? ",0\n" : ",1\n");
+  }
+  both(pixels, label_kind::classes, "column 1", "column 3");
+  both(pixels.substr(0, pixels.find("\n9", 300)), label_kind::automatic, "column 1", "column 3");
+  CHECK(csv(sorted).label_column == 2);
+  CHECK(csv(pixels, {.label_column = 0}).y[9] == 9);
+}
+
+TEST_CASE("the separator is the one that fits the header", "[readers][quick]") {
+  const std::string text =
+      GENERATE(as<std::string>(), "mpg,origin,name\n18,usa,ford torino\n15,usa,buick skylark 320\n",
+               "mpg,origin,name\n18,usa,galaxie 500\n15,usa,datsun 510\n");
+  const auto data = csv(text, {.label_column = "origin", .ignored_columns = {"name"}});
+  CHECK((data.x == Eigen::Vector2d(18, 15) && data.label_names == names{"usa"}));
+  const auto format = [](const char* lines) {
+    std::istringstream in(lines);
+    return rbfsvm::format_of(in);
+  };
+  CHECK(format("1\t10:30\t0.5\n0\t11:45\t0.7\n") == rbfsvm::data_format::csv);
+  CHECK(format("# a title\n1\n-1\t10:30 12: 5 # note\n") == rbfsvm::data_format::libsvm);
+}
+
+TEST_CASE("a later file is read through the training file's schema", "[readers][quick]") {
+  const auto train =
+      csv("id,a,pet,b\n1,0.5,cat,1.5\n2,2.5,dog,3.5\n3,4.5,eel,5.5\n", {.ignored_columns = {"id"}});
+  const auto later = [&](const char* text) {
+    return rbfsvm::read_csv<float>(std::istringstream(text), train.schema);
+  };
+  const auto test = later("B,Pet,note,A\n3.5,dog,x,2.5\n5.5,eel,y,4.5\n");
+  CHECK((test.x == train.x.bottomRows(2).cast<float>() && test.y == Eigen::Vector2d(1, 2)));
+  CHECK(later("b,a,batch\n1,2,7\n").y.size() == 0);
+  CHECK_FILE_ERROR("'b'", later("a,pet\n1,dog\n"));
+
+  const auto numbers = libsvm("1 0:1 4:2\n", {.zero_based = true}).schema;
+  CHECK(Eigen::MatrixXd(rbfsvm::read_libsvm(std::istringstream("1 1:7\n"), numbers).x) ==
+        Eigen::RowVectorXd::Unit(5, 1) * 7);
+  CHECK_FILE_ERROR("'dog' is not", rbfsvm::read_libsvm(std::istringstream("dog 1:7\n"), numbers));
+}
+
+TEST_CASE("batches give every row once", "[readers][quick]") {
+  std::string text = GENERATE(as<std::string>(), "", "label,a\n");
+  const bool table = !text.empty();
+  for (int i = 0; i < 40'000; ++i)
+    text += std::string(i % 2 == 0 ? "odd" : "even") + (table ? "," : " 1:") + std::to_string(i) + "\n";
+  std::istringstream in(text);
+  double sum = 0;
+  double labels = 0;
+  int batches = 0;
+  const auto add = [&](const rbfsvm::dataset<rbfsvm::samples<double>>& batch) {
+    sum += batch.x.dense().sum();
+    labels += batch.y.sum();
+    ++batches;
+  };
+  rbfsvm::read_batches(in, {.features = 1, .label_names = {"a", "even", "odd"}}, add,
+                       {.values = 10'000, .threads = 1});
+  CHECK((sum == 39'999 * 20'000.0 && labels == 60'000 && batches > 2));
+}
+
+TEST_CASE("a very wide file is matched by name, and a line past the limit is refused", "[readers]") {
+  std::string header = "label";
+  std::string reversed = "label";
+  std::string row = "\n1";
+  for (int j = 0; j < 100'000; ++j) {
+    header += ",c" + std::to_string(j);
+    reversed += ",C" + std::to_string(99'999 - j);
+    row += "," + std::to_string(j);
+  }
+  const auto train = csv(header + row);
+  CHECK(rbfsvm::read_csv(std::istringstream(reversed + row), train.schema).x == train.x.reverse());
+  CHECK_FILE_ERROR("longer than", libsvm("1" + std::string(std::size_t{1} << 29, ' ') + "1:1\n"));
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "csv_columns.hpp"
-
 // Works out a CSV file's layout from its first rows, and refuses to guess where they leave it open.
+
+#include "csv_columns.hpp"
 
 namespace rbfsvm {
 
@@ -74,6 +74,13 @@ class csv_layout : public csv_columns {
     return row.cells.size() >= width && words > 0 && numbers == 0;
   }
 
+  /// How well a row names the columns, beside a title above it or a row of units below.
+  static std::pair<bool, std::size_t> naming(const csv_record& row) {
+    std::set<std::string_view> distinct(row.cells.begin(), row.cells.end());
+    distinct.erase("");
+    return {std::any_of(distinct.begin(), distinct.end(), is_label_name), distinct.size()};
+  }
+
   /// Drops titles and the header. A row that may be damaged data stays, and is reported when it is read.
   void skip_to_data(std::optional<bool> header) {
     const auto is_data = [&](const csv_record& row) {
@@ -89,8 +96,12 @@ class csv_layout : public csv_columns {
            !looks_like_header(rows_[start]))
       ++start;
     Index names_row = -1;
+    Index data_row = start + 1;
     for (Index i = start; i < rows_.size() && header.value_or(true); ++i) {
-      if (looks_like_header(rows_[i])) names_row = i;
+      if (looks_like_header(rows_[i])) {
+        if (names_row < 0 || naming(rows_[i]) >= naming(rows_[names_row])) names_row = i;
+        data_row = i + 1;
+      }
       if (is_data(rows_[i])) break;
     }
     if (names_row < 0 && start < rows_.size()) {
@@ -102,7 +113,7 @@ class csv_layout : public csv_columns {
       if (names[0].starts_with("# ")) names[0].erase(0, 2);  // NumPy's header
       width = std::ssize(names);
       numeric_.resize(width);
-      start = names_row + 1;
+      start = data_row;
       index_names();
     }
     rows_ = {rows_.begin() + start, rows_.end()};
