@@ -1,5 +1,7 @@
 #pragma once
 
+// What a matrix of samples, a kernel and a feature map have to offer.
+
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 #include <concepts>

@@ -83,10 +83,8 @@ inline void require_ieee_arithmetic() {
   const volatile double infinity = std::numeric_limits<double>::infinity();
   const double shifted = fraction + 0x1p53;
   if (shifted - 0x1p53 == 0 && std::isnan(nan) && std::isinf(infinity)) return;
-  fail(
-      {"this file was compiled with flags, such as -funsafe-math-optimizations or -fno-honor-nans, under "
-       "which it "
-       "cannot detect NaN or round correctly; add -fno-fast-math"});
+  fail({"this file was compiled with flags, such as -funsafe-math-optimizations or -fno-honor-nans, ",
+        "under which it cannot detect NaN or round correctly; add -fno-fast-math"});
 }
 
 inline double require_positive(std::string_view name, double value) {

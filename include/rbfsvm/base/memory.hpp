@@ -1,5 +1,7 @@
 #pragma once
 
+// Large buffers, aligned for the widest vectors.
+
 #include <algorithm>
 #include <cstdint>
 #include <memory>

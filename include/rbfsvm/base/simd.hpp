@@ -1,5 +1,7 @@
 #pragma once
 
+// The compiler's vector types, and the choice of their width at run time.
+
 #include <bit>
 #include <cstdint>
 #include <cstring>

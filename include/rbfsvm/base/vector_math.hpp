@@ -1,13 +1,13 @@
 #pragma once
 
+// Elementary functions on vectors. Each polynomial interpolates its function at the Chebyshev nodes of the
+// reduced range.
+
 #include <array>
 #include <bit>
 #include <limits>
 
 #include "simd.hpp"
-
-// Elementary functions on vectors. Each polynomial interpolates its function at the Chebyshev nodes of the
-// reduced range.
 
 namespace rbfsvm::detail {
 

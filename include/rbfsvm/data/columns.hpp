@@ -1,10 +1,10 @@
 #pragma once
 
+// Facts about the columns of a matrix, in memory that grows with its non-zeros and not with its width.
+
 #include <utility>
 
 #include "pairwise.hpp"
-
-// Facts about the columns of a matrix, in memory that grows with its non-zeros and not with its width.
 
 namespace rbfsvm::detail {
 

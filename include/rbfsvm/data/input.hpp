@@ -1,9 +1,9 @@
 #pragma once
 
+// From the caller's Eigen objects to checked `samples`, and back.
+
 #include "../base/vectors.hpp"
 #include "samples.hpp"
-
-// From the caller's Eigen objects to checked `samples`, and back.
 
 namespace rbfsvm::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "one_sample.hpp"
-
 // Arithmetic on two samples, in double. O(stored values), no allocation.
+
+#include "one_sample.hpp"
 
 namespace rbfsvm::detail {
 

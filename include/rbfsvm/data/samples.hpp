@@ -1,5 +1,7 @@
 #pragma once
 
+// The one form of the samples inside the library: rows, dense or sparse, that are cheap to copy.
+
 #include <limits>
 #include <memory>
 #include <string_view>

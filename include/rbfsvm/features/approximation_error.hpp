@@ -1,5 +1,7 @@
 #pragma once
 
+// How far one kernel is from another, on the pairs of some rows.
+
 #include "../base/random.hpp"
 #include "../kernels/gram.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The RBF kernel by random Fourier features (Rahimi and Recht, 2007).
+
 #include "../base/random.hpp"
 #include "../kernels/gram.hpp"
 #include "../kernels/rbf.hpp"

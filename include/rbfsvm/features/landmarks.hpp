@@ -1,10 +1,10 @@
 #pragma once
 
+// Ways to choose Nystroem's landmarks.
+
 #include "../base/random.hpp"
 #include "../kernels/gram.hpp"
 #include "../tiles/linear_algebra.hpp"
-
-// Ways to choose Nystroem's landmarks.
 
 namespace rbfsvm::detail {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "../matrix/erased_map.hpp"
-
 // Monomials are numbered by degree. Those of one degree are ordered by their last variable, then by its
 // power, then by the rest. So the monomials in the first i variables come first, and each monomial is an
 // earlier one times a power of its last variable.
+
+#include "../matrix/erased_map.hpp"
 
 namespace rbfsvm::detail {
 

@@ -1,11 +1,11 @@
 #pragma once
 
+// Maps sized by the error that they may have, as `approximation_error` measures it on x.
+
 #include "approximation_error.hpp"
 #include "fourier.hpp"
 #include "nystroem.hpp"
 #include "taylor.hpp"
-
-// Maps sized by the error that they may have, as `approximation_error` measures it on x.
 
 namespace rbfsvm {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The RBF kernel by its truncated Taylor series (Cotter, Keshet and Srebro, 2011).
+
 #include "../kernels/gram.hpp"
 #include "../kernels/polynomial.hpp"
 #include "../kernels/rbf.hpp"

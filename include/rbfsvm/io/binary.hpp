@@ -1,11 +1,11 @@
 #pragma once
 
+// Numbers as little-endian bytes.
+
 #include <bit>
 #include <cstring>
 
 #include "files.hpp"
-
-// Numbers as little-endian bytes.
 
 namespace rbfsvm::detail {
 

@@ -1,10 +1,10 @@
 #pragma once
 
+// CSV as in RFC 4180, with any separator and decimal mark.
+
 #include <map>
 
 #include "text.hpp"
-
-// CSV as in RFC 4180, with any separator and decimal mark.
 
 namespace rbfsvm::detail {
 

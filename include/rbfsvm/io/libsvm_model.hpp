@@ -1,11 +1,11 @@
 #pragma once
 
-#include "libsvm_data.hpp"
-#include "model_reader.hpp"
-
 // LIBSVM's model files. There the classes stand in the file's own order, a pair's first class is its positive
 // side, and the bias is -rho. A support vector of class a keeps its coefficient against class b in column
 // b - 1 if b > a, and in column b otherwise.
+
+#include "libsvm_data.hpp"
+#include "model_reader.hpp"
 
 namespace rbfsvm {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "function_reader.hpp"
-
 // Reads the model format that docs/model-format.md defines. Nothing in a file is trusted.
+
+#include "function_reader.hpp"
 
 namespace rbfsvm {
 namespace detail {

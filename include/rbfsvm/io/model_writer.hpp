@@ -1,11 +1,11 @@
 #pragma once
 
+// Writes the model format that docs/model-format.md defines.
+
 #include "../model/fingerprint.hpp"
 #include "../model/model.hpp"
 #include "atomic_file.hpp"
 #include "schema_format.hpp"
-
-// Writes the model format that docs/model-format.md defines.
 
 namespace rbfsvm {
 namespace detail {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the range file of LIBSVM's svm-scale.
+
 #include "../data/scaler.hpp"
 #include "libsvm_data.hpp"
 

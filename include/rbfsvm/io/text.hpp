@@ -1,10 +1,10 @@
 #pragma once
 
+// Lines, words and numbers, whatever the locale.
+
 #include <optional>
 
 #include "files.hpp"
-
-// Lines, words and numbers, whatever the locale.
 
 namespace rbfsvm::detail {
 

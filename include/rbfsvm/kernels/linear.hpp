@@ -1,5 +1,7 @@
 #pragma once
 
+// The linear kernel.
+
 #include "../matrix/erased_kernel.hpp"
 
 namespace rbfsvm {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The polynomial kernel.
+
 #include "../matrix/erased_kernel.hpp"
 
 namespace rbfsvm {

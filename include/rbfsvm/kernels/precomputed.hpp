@@ -1,5 +1,7 @@
 #pragma once
 
+// A kernel whose values the caller has computed.
+
 #include "../matrix/erased_kernel.hpp"
 #include "../matrix/listed_matrix.hpp"
 

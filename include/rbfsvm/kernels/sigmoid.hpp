@@ -1,5 +1,7 @@
 #pragma once
 
+// The sigmoid kernel, which is not positive definite.
+
 #include <numbers>
 
 #include "../base/vector_math.hpp"

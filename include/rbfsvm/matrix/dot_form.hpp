@@ -1,5 +1,7 @@
 #pragma once
 
+// How a kernel asks for the tile loop: as a function of dot products and lengths.
+
 #include "../data/columns.hpp"
 #include "../tiles/tile.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "../tiles/panels.hpp"
-
 // The narrow interface through which solvers and models see any kernel.
+
+#include "../tiles/panels.hpp"
 
 namespace rbfsvm::detail {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "../data/samples.hpp"
-
 // A classifier has an output for each pair of classes i < j, in the order (0, 1), (0, 2), ..., (1, 2), ...
 // Its scores are positive for j.
+
+#include "../data/samples.hpp"
 
 namespace rbfsvm::detail {
 

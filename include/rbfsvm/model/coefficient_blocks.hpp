@@ -1,5 +1,8 @@
 #pragma once
 
+// The coefficients of a kernel expansion, arranged so that the support vectors of one class are summed
+// together.
+
 #include "../matrix/products.hpp"
 #include "class_pairs.hpp"
 

@@ -1,9 +1,9 @@
 #pragma once
 
+// The ways to compute the scores of a kernel expansion.
+
 #include "../matrix/precision.hpp"
 #include "coefficient_blocks.hpp"
-
-// The ways to compute the scores of a kernel expansion.
 
 namespace rbfsvm::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernel_expansion.hpp"
-
 // From coefficients to weights on features, and from weights to a decision function.
+
+#include "kernel_expansion.hpp"
 
 namespace rbfsvm::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "train.hpp"
-
 // Regression: each row has a positive and a negative variable, and their sum is its coefficient.
+
+#include "train.hpp"
 
 namespace rbfsvm {
 namespace detail {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "points.hpp"
-
 // With a narrow radial kernel most of the matrix is negligible. If near points are adjacent, a box around
 // each run of them shows which tiles can be skipped. All of this is for dense points.
+
+#include "points.hpp"
 
 namespace rbfsvm::detail {
 

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "../base/threads.hpp"
-#include "tile.hpp"
-
 // The few large matrix operations that are hot, on the tile loop. Eigen's own run at the consumer's
 // instruction set, a quarter of the speed under plain -O2, and their bits vary with the thread count.
+
+#include "../base/threads.hpp"
+#include "../data/samples.hpp"
+#include "tile.hpp"
 
 namespace rbfsvm::detail {
 

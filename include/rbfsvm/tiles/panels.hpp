@@ -1,5 +1,7 @@
 #pragma once
 
+// Points packed side by side for the tile loop, and the walk over their tiles.
+
 #include "points.hpp"
 
 namespace rbfsvm::detail {

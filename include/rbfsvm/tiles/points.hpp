@@ -1,10 +1,10 @@
 #pragma once
 
-#include "../data/columns.hpp"
-#include "tile.hpp"
-
 // Samples as the tile loop wants them: centred, scaled, in its precision T, and dense or sparse according to
 // their values rather than their storage.
+
+#include "../data/columns.hpp"
+#include "tile.hpp"
 
 namespace rbfsvm::detail {
 

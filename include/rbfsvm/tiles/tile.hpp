@@ -1,13 +1,13 @@
 #pragma once
 
+// The tile loop. A panel holds 64 points side by side, one coordinate after another. A tile is the dot
+// products of some rows with a panel. It stays in the first-level cache while it is turned into kernel
+// values and summed.
+
 #include <array>
 
 #include "../base/memory.hpp"
 #include "../base/vectors.hpp"
-
-// The tile loop. A panel holds 64 points side by side, one coordinate after another. A tile is the dot
-// products of some rows with a panel. It stays in the first-level cache while it is turned into kernel
-// values and summed.
 
 namespace rbfsvm::detail {
 

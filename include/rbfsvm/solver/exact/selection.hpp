@@ -1,9 +1,9 @@
 #pragma once
 
+// Which variables are worth working on: the active set for shrinking, and the next working set.
+
 #include "../../matrix/submatrix.hpp"
 #include "../kkt.hpp"
-
-// Which variables are worth working on: the active set for shrinking, and the next working set.
 
 namespace rbfsvm::detail {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// All that Newton's method sees of the features: products with their rows.
+
 #include "../../data/pairwise.hpp"
 #include "../../tiles/linear_algebra.hpp"
 

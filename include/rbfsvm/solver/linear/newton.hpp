@@ -1,7 +1,5 @@
 #pragma once
 
-#include "newton_system.hpp"
-
 // The solver for explicit features, K = Z Z', in time linear in the rows: an augmented Lagrangian method with
 // semismooth Newton steps.
 //
@@ -9,6 +7,8 @@
 // clip(value + s u). In a round, Newton steps find the w and biases for which w = Z' proposal and the groups'
 // sums are right. Then the proposal becomes the value, and s grows. Only variables whose proposal is not
 // clipped add curvature. Every step is a sum over rows, so the rows can be streamed, or spread over ranks.
+
+#include "newton_system.hpp"
 
 namespace rbfsvm::detail {
 

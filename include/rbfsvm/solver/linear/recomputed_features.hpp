@@ -1,11 +1,11 @@
 #pragma once
 
+// Features that do not fit in memory.
+
 #include "../../data/sample_stream.hpp"
 #include "../../matrix/erased_map.hpp"
 #include "../../matrix/precision.hpp"
 #include "feature_rows.hpp"
-
-// Features that do not fit in memory.
 
 namespace rbfsvm::detail {
 
