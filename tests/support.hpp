@@ -3,6 +3,7 @@
 #include <rbfsvm/rbfsvm.hpp>
 
 #include "catch.hpp"
+#include "files.hpp"
 
 // Generated data, and slow oracles that share no code with the library.
 
@@ -116,25 +117,6 @@ inline VectorXd signs_of(const VectorXi& y, int negative = 0, int positive = 1) 
   return (y.array() == positive).cast<double>() - (y.array() == negative).cast<double>();
 }
 
-/// A folder that is removed afterwards.
-struct temporary_folder {
-  std::filesystem::path path =
-      std::filesystem::temp_directory_path() / ("rbfsvm-test-" + std::to_string(std::random_device()()));
-
-  temporary_folder() { std::filesystem::create_directories(path); }
-  temporary_folder(const temporary_folder&) = delete;
-  ~temporary_folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-};
-
-inline std::string file_text(const std::filesystem::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
-
 inline const auto unit_rbf = rbf_kernel<>::from_gamma(1);
 inline const auto half_rbf = rbf_kernel<>::from_gamma(0.5);
 inline const auto fit_svc = [](const auto& x, const auto& y) { return train_svc(half_rbf, x, y); };
@@ -154,4 +136,40 @@ double score_distance(const A& a, const B& b, const MatrixXd& x) {
 template <class Model>
 double gap_of(const Model& trained, const MatrixXd& k, const VectorXi& y, double c) {
   return svc_gap(k, all_coefficients(trained, y.size()), signs_of(y), VectorXd::Constant(y.size(), c));
+}
+
+/// The manual's kernel with a fast path. `Bounded` only changes what it claims.
+template <bool Bounded = true>
+struct cauchy_kernel {
+  template <class A, class B>
+  double operator()(const A& a, const B& b) const {
+    return 1 / (1 + static_cast<double>((a - b).squaredNorm()));
+  }
+
+  struct form {
+    static dot_geometry geometry() { return {.bounded = Bounded}; }
+    static double sensitivity(double norm) { return 4 * norm; }
+
+    template <class V>
+    RBFSVM_INLINE void finish(V& value, const V& mean_norm) const {
+      value = 1 / (1 + 2 * (mean_norm - value));
+    }
+  };
+  static form dot_form() { return {}; }
+};
+
+/// The functor's own value for each pair.
+template <class K, class T>
+MatrixXd pair_by_pair(const K& k, const Eigen::MatrixX<T>& x) {
+  return MatrixXd::NullaryExpr(x.rows(), x.rows(),
+                               [&](Index i, Index j) { return static_cast<double>(k(x.row(i), x.row(j))); });
+}
+
+/// Columns of the sizes that a table of measurements has, and targets that depend on them.
+inline std::pair<MatrixXd, VectorXd> measurements(Index rows) {
+  const MatrixXd standard = normal_rows(rows, 5, 11);
+  const Eigen::RowVectorXd spread = (Eigen::RowVectorXd(5) << 10, 15, 40, 4, 0.5).finished();
+  const Eigen::RowVectorXd mean = (Eigen::RowVectorXd(5) << 50, 120, 200, 27, 0.5).finished();
+  return {((standard * spread.asDiagonal()).rowwise() + mean).array().round(),
+          120 + 10 * noisy_targets(standard).array()};
 }

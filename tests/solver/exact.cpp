@@ -1,5 +1,7 @@
 // The exact solver.
 
+#define SMALL_SOLVER_WITHOUT_MAIN
+#include "../../examples/small_solver.cpp"  // NOLINT(bugprone-suspicious-include)
 #include "support.hpp"
 
 TEMPLATE_TEST_CASE("the reported gap and objective are the true ones", "[svc]", float, double) {
@@ -71,4 +73,60 @@ TEST_CASE("a very large C takes few steps", "[svc][quick]") {
   const auto fit = train_svc(k, x, y, {.c = 1e7});
   CHECK(gap_of(fit.model, naive_rbf(k, x), y, 1e7) <= 1e-3);
   CHECK(fit.report.iterations < 200 * rows);  // SMO alone takes millions
+}
+
+TEST_CASE("the small solver and the fast one agree", "[solver][quick]") {
+  const MatrixXd x = normal_rows(GENERATE(80, 450), 3);
+  const MatrixXd test = normal_rows(50, 3, 2);
+  const VectorXd y = signs_of(noisy_labels(x));
+  const auto check = [&](const auto& k) {
+    const VectorXd expected = small::scores(k, x, small::train(k, x, y, 2, 1e-7), test);
+    CHECK(distance(train_svc(k, x, y, {.c = 2, .tolerance = 1e-7}).model.decision_values(test), expected) <
+          1e-4);
+  };
+  check(half_rbf);
+  check(taylor_kernel(half_rbf, x, {.degree = 4}));
+  check(fourier_kernel(half_rbf, x, {.features = 100}));
+}
+
+TEST_CASE("the objective never rises, wherever the fit is stopped", "[solver]") {
+  const MatrixXd x = MatrixXd::NullaryExpr(
+      1024, 2, [](Index i, Index j) { return static_cast<double>(j == 0 ? i >> 5 : i & 31) / 31; });
+  const VectorXd y = (6 * x.col(0)).array().sin() * (4 * x.col(1)).array().cos();
+  const auto k = rbf_kernel<>::from_gamma(10);
+  const MatrixXd truth = naive_rbf(k, x);
+  const double c = GENERATE(1e6, 1e7);
+  const auto objective = [&](const auto& fit) {
+    const VectorXd values = all_coefficients(fit.model, 1024);
+    return values.dot(truth * values) / 2 - values.dot(y);
+  };
+  const auto whole = train_svr(k, x, y, {.c = c, .epsilon = 0});
+  CHECK(objective(whole) < -4.7);  // the kernel as a lambda reaches -4.797
+  CHECK(metrics::rmse()(y, whole.model.predict(x)) < 1e-3);
+  // The path is the same each time, so a fit that took more steps is at least as good.
+  std::map<Index, double> reached{{0, 0}, {whole.report.iterations, objective(whole)}};
+  random_source random(1);
+  for (int trial = 0; trial < 12; ++trial) {
+    const auto fit = train_svr(
+        k, x, y, {.c = c, .epsilon = 0, .time_limit_seconds = random.uniform() * whole.report.seconds});
+    if (std::isnan(fit.report.objective)) continue;
+    CHECK(std::abs(fit.report.objective - objective(fit)) < 1e-6);
+    reached[fit.report.iterations] = objective(fit);
+  }
+  double last = 0;
+  for (const auto& [steps, value] : reached) CHECK(value <= std::exchange(last, value) + 1e-6);
+}
+
+TEST_CASE("the reported gap bounds the true one at a huge C", "[solver]") {
+  const auto [x, targets] = measurements(1000);
+  const VectorXd y = (targets.array() - 120).sign();
+  const double c = GENERATE(1e4, 1e5, 1e6);
+  const auto fit = train_svc(linear_kernel<>(), x, y, {.c = c, .route = training_route::exact});
+  const VectorXd values = all_coefficients(fit.model, 1000);
+  const Eigen::MatrixX<long double> wide = x.cast<long double>();
+  const VectorXd sums = (wide * (wide.transpose() * values.cast<long double>()).eval()).cast<double>();
+  kkt_check check;
+  for (Index i = 0; i < 1000; ++i) check.add(values[i], c * y[i], sums[i] - y[i]);
+  CHECK(check.gap() <= fit.report.gap);
+  CHECK(fit.report.gap <= 1e-3);
 }

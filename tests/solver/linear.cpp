@@ -38,3 +38,43 @@ TEST_CASE("sparse Taylor features take conjugate gradients", "[maps]") {
                      train_svc(map, as_sparse(x), y, {.tolerance = 1e-6, .route = training_route::features}),
                      x) < 1e-4);
 }
+
+TEST_CASE("Newton's method finds a tube that a single row holds up", "[solver][quick]") {
+  const auto [x, targets] = measurements(1000);
+  const fourier_kernel map(rbf_kernel<>::from_gamma(GENERATE(0.00047, 0.01)), x, {.features = 64});
+  nu_svr_options options{.c = GENERATE(0.001, 1), .nu = 0.001, .route = training_route::exact};
+  const auto expected = train_nu_svr(map, x, targets, options);
+  options.route = training_route::features;
+  CHECK(score_distance(train_nu_svr(map, x, targets, options), expected, x) < 0.01);
+}
+
+TEST_CASE("the linear kernel takes columns of any size and offset", "[solver][quick]") {
+  const auto [offset, spread] =
+      GENERATE(table<double, double>({{2e7, 5e6}, {1.7e9, 1e7}, {1.7e9, 100}, {1.7e12, 1e10}}));
+  CAPTURE(offset, spread);
+  MatrixXd moderate = normal_rows(500, 4);
+  const VectorXd targets = moderate.col(0) + moderate.col(1) + 0.3 * normal_rows(500, 1, 2);
+  const VectorXd y = targets.cwiseSign();
+  MatrixXd x = moderate;
+  x.col(0) = offset + spread * moderate.col(0).array();
+  // From a spread of 100 on, the column's weight is too small for its penalty to matter.
+  moderate.col(0) *= 100;
+  const linear_kernel k;
+  const auto check = [&](const auto& fit, const auto& expected) {
+    CHECK(distance(fit.model.decision_values(x), expected.model.decision_values(moderate)) < 0.03);
+    CHECK(from_bytes(to_bytes(fit.model)).decision_values(x) == fit.model.decision_values(x));
+  };
+  check(train_svc(k, x, y), train_svc(k, moderate, y));
+  check(train_svr(k, x, targets), train_svr(k, moderate, targets));
+  CHECK(metrics::accuracy()(y, train_nu_svc(k, x, y, {.nu = 0.3}).model.predict(x)) > 0.9);
+  const polynomial_kernel cubic({.gamma = 0.25});
+  CHECK(std::abs((train_one_class(cubic, x).model.predict(x).array() < 0).count() - 250) <= 5);
+}
+
+TEST_CASE("a kernel whose values leave no digits is told to scale", "[solver]") {
+  MatrixXd x = normal_rows(500, 4);
+  const VectorXi y = noisy_labels(x);
+  x.col(0) = 2e7 + 5e6 * x.col(0).array();
+  check_mentions(refusal<convergence_error>([&] { return train_svc(polynomial_kernel<>(), x, y); }),
+                 "scale the features");
+}
