@@ -33,3 +33,38 @@ TEST_CASE("bad samples are refused", "[kernels][quick]") {
   CHECK_REFUSED("row 2, column 1", gram(k, x));
   CHECK_REFUSED("NaN", k(x.row(2), x.row(0)));
 }
+
+TEST_CASE("any expression is a sample, or samples", "[data][quick]") {
+  const MatrixXd x = normal_rows(40, 3);
+  const MatrixXd w = normal_rows(3, 3, 2);
+  const auto trained = fit_svc(x, noisy_labels(x, 3)).model;
+  const MatrixXd product = x * w;
+  for (Index i = 0; i < 10; ++i) CHECK(trained.predict_one(x.row(i) * w) == trained.predict(product)[i]);
+  CHECK(std::abs(unit_rbf(x.row(0) * w, x.row(1).array()) - unit_rbf(product.row(0), x.row(1))) < 1e-12);
+  const auto same = [&](const auto& rows) {
+    CHECK(trained.predict(rows) == trained.predict(MatrixXd(rows)));
+  };
+  same(x(Eigen::seq(0, Eigen::indexing::last, 2), Eigen::indexing::all));
+  same(x(std::vector{5, 1, 1}, Eigen::indexing::all));
+  same(x.colwise().reverse());
+  same(x * w);
+  same(as_sparse(x) * as_sparse(w));
+}
+
+TEST_CASE("sparse indices must lie within the matrix", "[data][quick]") {
+  const std::array starts{0, 1, 2};
+  const std::array values{1.0, 2.0};
+  const std::array indices{0, GENERATE(2, 1'000'000, -1)};
+  const auto rows = sparse_view<double>(2, 2, 2, starts.data(), indices.data(), values.data());
+  const Eigen::Map<const Eigen::SparseMatrix<double>> columns(2, 2, 2, starts.data(), indices.data(),
+                                                              values.data());
+  CHECK_REFUSED("in row 1, outside", gram(unit_rbf, rows));
+  CHECK_REFUSED("outside", scaler::standard(rows));
+  CHECK_REFUSED("outside", gram(unit_rbf, columns));
+
+  Eigen::SparseVector<double, Eigen::RowMajor, std::int64_t> far(std::int64_t{1} << 33);
+  far.insertBack((std::int64_t{1} << 32) + 1) = 1;
+  const auto trained = train_svc(unit_rbf, column({0, 1}), Eigen::Vector2i(0, 1)).model;
+  CHECK_REFUSED("4294967297", trained.predict_one(far));
+  CHECK_REFUSED("columns", trained.predict(far));
+}

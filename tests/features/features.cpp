@@ -163,3 +163,16 @@ TEST_CASE("maps are sized by their error", "[features]") {
                 smallest_taylor(exact, x, {.rms = 1e-3, .max_features = 10}));
   CHECK_REFUSED("would take about", smallest_fourier(exact, x, {.rms = 1e-5, .max_features = 100}));
 }
+
+TEST_CASE("an indefinite kernel has no Nystroem features", "[features][quick]") {
+  const auto choice =
+      GENERATE(landmark_choice::k_means, landmark_choice::uniform, landmark_choice::pivoted_cholesky);
+  CHECK_REFUSED("not positive definite",
+                nystroem_kernel(sigmoid_kernel<>({.gamma = 0.2}), normal_rows(300, 5),
+                                {.features = 100, .landmarks = choice}));
+}
+
+TEST_CASE("sizing Nystroem features stops at a size that is quick to build", "[features]") {
+  CHECK_REFUSED("; 4096 reach", smallest_nystroem(rbf_kernel<float>::from_gamma(0.3),
+                                                  normal_rows<float>(5000, 22), {.rms = 1e-6}));
+}

@@ -40,3 +40,96 @@ TEST_CASE("float matches double at a large C", "[svc][quick]") {
   CHECK(std::abs(narrow_fit.report.objective / wide_fit.report.objective - 1) < 1e-6);
   CHECK(distance(narrow_fit.model.decision_values(x), wide_fit.model.decision_values(wide)) < 0.01);
 }
+
+TEMPLATE_TEST_CASE("a user's dot_form gives the functor's values far from the origin", "[matrix][quick]",
+                   float, double) {
+  using T = TestType;
+  Eigen::MatrixX<T> x = normal_rows<T>(GENERATE(60, 450), 3);
+  const VectorXi y = noisy_labels(x);
+  x.col(1).array() += static_cast<T>(GENERATE(0.0, 30.0, 1e4, 1e8));
+  const auto check = [&](const auto& k) {
+    const MatrixXd truth = pair_by_pair(k, x);
+    CHECK(DISTANCE(gram(k, x), truth) <= accuracy<T>);
+    const auto trained = train_svc(k, x, y).model;
+    const VectorXd values = all_coefficients(trained, x.rows());
+    CHECK(gap_of(trained, truth, y, 1) <= 1e-3);
+    CHECK(distance(trained.decision_values(x), (truth * values).array() + trained.biases()[0]) <=
+          accuracy<T> * values.lpNorm<1>());
+    CHECK(trained.predict_one(x.row(3)) == trained.predict(x)[3]);
+  };
+  check(cauchy_kernel<true>());
+  check(cauchy_kernel<false>());
+}
+
+TEST_CASE("float Nystroem features do not magnify their rounding", "[matrix][quick]") {
+  const auto x = normal_rows<float>(2000, 6);
+  const nystroem_kernel map(rbf_kernel<float>::from_gamma(GENERATE(1.7e-4, 0.01, 0.3)), x, {.features = 128});
+  const auto fit = train_svc(map, x, noisy_labels(x), {.c = 32768, .route = training_route::features});
+  const MatrixXd z = map.transform(x).cast<double>();
+  const auto& answer = fit.report.solution->outputs[0];
+  VectorXd weights = VectorXd::Zero(z.cols());
+  for (Index k = 0; k < answer.rows.size(); ++k)
+    weights += answer.solved.value[k] * z.row(answer.rows[k]).transpose();
+  CHECK(distance(fit.model.decision_values(x), (z * weights).array() + fit.model.biases()[0]) < 0.01);
+}
+
+namespace {
+
+/// The RBF kernel, counting the entries that the tile loop finishes in each precision.
+struct counting_rbf {
+  rbf_kernel<> rbf;
+  std::array<Index, 2>* entries;
+
+  double operator()(const dense_row<double>& a, const dense_row<double>& b) const { return rbf(a, b); }
+
+  struct form : rbf_kernel<>::form {
+    std::array<Index, 2>* entries;
+
+    template <class V>
+    RBFSVM_INLINE void finish(V& value, const V& mean_norm) const {
+      rbf_kernel<>::form::finish(value, mean_norm);
+      (*entries)[sizeof(value[0]) / 8] += Index{sizeof(V)} / Index{sizeof(value[0])};
+    }
+  };
+  [[nodiscard]] form dot_form() const { return {rbf.dot_form(), entries}; }
+};
+
+struct counted_fit {
+  Index in_float;
+  Index in_double;
+  Index asked;
+  VectorXd values;
+};
+
+counted_fit count_entries(const MatrixXd& x, double gamma, double memory_mib = 1024) {
+  std::array<Index, 2> entries{};
+  const auto fit = train_svc(counting_rbf{rbf_kernel<>::from_gamma(gamma), &entries}, x, noisy_labels(x),
+                             {.memory_mib = memory_mib, .threads = 1});
+  return {entries[0], entries[1], fit.report.kernel_evaluations, all_coefficients(fit.model, x.rows())};
+}
+
+}  // namespace
+
+TEST_CASE("the cache keeps dear rows, and changes no bit", "[matrix]") {
+  const MatrixXd x = normal_rows(1500, 140);
+  const counted_fit kept = count_entries(x, 0.004);
+  const counted_fit computed = count_entries(x, 0.004, 0.001);
+  CHECK(kept.in_float < computed.in_float / 2);
+  CHECK(kept.in_float < 1500 * 1700);  // each row once, in whole panels, and the first blocks
+  CHECK(kept.values == computed.values);
+}
+
+TEST_CASE("the descent runs in float, and its correction in double", "[matrix]") {
+  const counted_fit fit = count_entries(normal_rows(1500, 3), 1);
+  const Index support = (fit.values.array() != 0).count();
+  CHECK(fit.in_double >= support * support / 2);
+  CHECK(fit.in_double < fit.in_float / 2);
+}
+
+TEST_CASE("a narrow kernel skips most tiles, and a wide one none", "[matrix]") {
+  const MatrixXd x = normal_rows(12'000, 2).array().tanh();
+  const counted_fit narrow = count_entries(x, 150);
+  const counted_fit wide = count_entries(x, 0.5);
+  CHECK(narrow.in_float + narrow.in_double < narrow.asked / 2);
+  CHECK(wide.in_float + wide.in_double >= wide.asked);
+}

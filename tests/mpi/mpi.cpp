@@ -9,6 +9,8 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
+bool failing = false;
+
 class checks {
  public:
   checks() {
@@ -30,6 +32,7 @@ class checks {
   int run() {
     same_models();
     same_errors();
+    nested_calls();
     return failures_;
   }
 
@@ -107,6 +110,37 @@ class checks {
     expect_error("options", x_, y_, 0, {.c = last ? 2.0 : 1.0});
   }
 
+  void nested_calls() {
+    const auto message_of = [](const auto& work) -> std::string {
+      try {
+        work();
+      } catch (const std::exception& error) {
+        return error.what();
+      }
+      return "";
+    };
+    for (const bool inner : {false, true}) {
+      const auto work = [&] {
+        if (rank_ == 0 && !inner) throw std::runtime_error("first");
+        rbfsvm::mpi::together(world_, [&] {
+          if (rank_ == 0) throw std::runtime_error("first");
+        });
+        rbfsvm::mpi::shared_columns(world_, x_);
+      };
+      expect(message_of([&] { rbfsvm::mpi::together(world_, work); }) == "first (on rank 0)",
+             "nested calls throw once");
+    }
+    expect(rbfsvm::mpi::shared_columns(world_, x_).rows == ranks_ * x_.rows(), "the ranks are still in step");
+    expect(message_of([&] { rbfsvm::mpi::shared_columns(MPI_COMM_NULL, x_); }).find("MPI_COMM_NULL") !=
+               std::string::npos,
+           "no communicator");
+    failing = true;
+    expect(message_of([&] { rbfsvm::mpi::shared_columns(world_, x_); }).find("MPI call failed") !=
+               std::string::npos,
+           "an error code");
+    failing = false;
+  }
+
   MPI_Comm world_ = MPI_COMM_WORLD;
   int rank_ = 0;
   int ranks_ = 1;
@@ -120,6 +154,12 @@ class checks {
 };
 
 }  // namespace
+
+// MPI's profiling interface lets this stand in for a call that returns an error.
+extern "C" int MPI_Allgather(const void* from, int count, MPI_Datatype type, void* to, int to_count,
+                             MPI_Datatype to_type, MPI_Comm among) {
+  return failing ? MPI_ERR_OTHER : PMPI_Allgather(from, count, type, to, to_count, to_type, among);
+}
 
 int main(int argc, char** argv) {
   int provided = 0;

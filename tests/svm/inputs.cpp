@@ -119,3 +119,32 @@ TEST_CASE("sparse samples whose scaled lengths overflow are far from all others"
   CHECK(gram(k, x).isIdentity());
   CHECK(train_svc(k, x, VectorXi::LinSpaced(40, 0, 1)).model.predict(x) == VectorXi::LinSpaced(40, 0, 1));
 }
+
+TEST_CASE("what is not a kernel is refused", "[svm][quick]") {
+  const MatrixXd x = normal_rows(60, 2);
+  const VectorXi y = noisy_labels(x);
+  const auto lopsided = [](const auto& a, const auto& b) { return std::exp(-(a - 2 * b).squaredNorm()); };
+  const auto euclid = [](const auto& a, const auto& b) { return (a - b).norm(); };
+  CHECK_REFUSED("symmetric", train_svc(lopsided, x, y));
+  CHECK_REFUSED("symmetric", gram(lopsided, x));
+  CHECK_REFUSED("symmetric", nystroem_kernel(lopsided, x));
+  CHECK_REFUSED("distance", train_svc(euclid, x, y));
+  CHECK_REFUSED("distance", train_svc(precomputed_kernel(), gram(euclid, x), y));
+  // Minus a distance is conditionally positive definite.
+  CHECK(gap_of(train_svc(precomputed_kernel(), MatrixXd(-gram(euclid, x)), y).model, -gram(euclid, x), y,
+               1) <= 1e-3);
+}
+
+TEST_CASE("a precomputed kernel takes sparse rows, and nothing that needs samples", "[svm][quick]") {
+  const MatrixXd x = normal_rows(30, 2);
+  const MatrixXd k = gram(unit_rbf, x);
+  const auto trained = train_svc(precomputed_kernel(), k, noisy_labels(x)).model;
+  MatrixXd test = k.topRows(GENERATE(2, 20));
+  test.row(1).setZero();
+  CHECK(trained.decision_values(as_sparse(test)) == trained.decision_values(test));
+  CHECK(trained.predict_one(as_sparse(test).row(1)) == (trained.biases()[0] > 0 ? 1 : 0));
+  CHECK_REFUSED("precomputed", gram(precomputed_kernel(), k));
+  CHECK_REFUSED("precomputed", nystroem_kernel(precomputed_kernel(), k));
+  CHECK_REFUSED("precomputed", trained.with_scaler(scaler::standard(k)));
+  CHECK_REFUSED("column", precomputed_kernel()(column({30}), k.row(0)));
+}

@@ -161,3 +161,19 @@ TEST_CASE("sources", "[stream][quick]") {
   CHECK_REFUSED("columns", train_svc(fourier_kernel(half_rbf, 3), csv.rows));
   CHECK_REFUSED("memory_mib", train_svc(map, x, y, {.memory_mib = 0.1, .route = training_route::exact}));
 }
+
+TEST_CASE("what cannot keep to the budget takes the other route, or is refused at once", "[maps]") {
+  const MatrixXd x = normal_rows(2000, 2);
+  const VectorXi thousand = VectorXi::NullaryExpr(2000, [](Index i) { return static_cast<int>(i / 2); });
+  CHECK_REFUSED("memory_mib", train_svc(fourier_kernel(half_rbf, x, {.features = 256}), x, thousand));
+
+  // Fifty million features, of which these rows have a few.
+  const sparse_matrix<double> wide = as_sparse<double>(0.3 * normal_rows(20, 10'000, 1, 0.001));
+  const VectorXd y = VectorXd::LinSpaced(20, 0, 1).array().round();
+  const row_source<sparse_matrix<double>> source([&](const auto& add) { add(wide, y); });
+  const taylor_kernel map(half_rbf, wide);
+  const auto streamed = train_svc(map, source, {.memory_mib = 64});
+  CHECK((streamed.report.route == training_route::exact && streamed.model.has_support_vectors()));
+  CHECK(streamed.model.decision_values(wide) == train_svc(map, wide, y).model.decision_values(wide));
+  CHECK_REFUSED("memory_mib", train_svc(map, wide, y, {.memory_mib = 64, .route = training_route::features}));
+}

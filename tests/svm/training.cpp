@@ -149,3 +149,45 @@ TEST_CASE("a chain of warm starts is right whatever changes along it", "[svc]") 
   k = naive_rbf(gamma, x, x);
   next(300);
 }
+
+TEST_CASE("at most nu of a one-class model's training rows are novel", "[types][quick]") {
+  const MatrixXd x = normal_rows(300, 10);
+  const auto k = rbf_kernel<>::from_gamma(0.1);
+  const auto novel = [](const auto& fit, const auto& rows) {
+    return (fit.model.predict(rows).array() < 0).count();
+  };
+  CHECK(novel(train_one_class(k, x, {.nu = 0.01}), x) <= 3);
+  const Eigen::MatrixXf narrow = x.cast<float>();
+  CHECK(novel(train_one_class(rbf_kernel<float>::from_gamma(0.1), narrow, {.nu = 0.05}), narrow) <= 15);
+  CHECK(novel(train_one_class(fourier_kernel(k, x, {.features = 200}), x,
+                              {.nu = 0.01, .route = training_route::features}),
+              x) <= 3);
+  const MatrixXd identical = MatrixXd::Ones(12, 2);
+  CHECK(novel(train_one_class(k, identical), identical) == 0);
+}
+
+TEST_CASE("the scale of the weights changes no nu model", "[types][quick]") {
+  const MatrixXd x = normal_rows(200, 2);
+  const VectorXi y = noisy_labels(x);
+  const VectorXd weights = VectorXd::Constant(200, GENERATE(1e-100, 1e-6, 1e9, 1e100));
+  CHECK(
+      score_distance(train_nu_svc(unit_rbf, x, y, {.nu = 0.3, .tolerance = 1e-7, .sample_weights = weights}),
+                     train_nu_svc(unit_rbf, x, y, {.nu = 0.3, .tolerance = 1e-7}), x) < 1e-4);
+  const MatrixXd test = normal_rows(200, 2, 5);
+  CHECK(metrics::accuracy()(train_one_class(unit_rbf, x, {.sample_weights = weights}).model.predict(test),
+                            train_one_class(unit_rbf, x).model.predict(test)) > 0.98);
+}
+
+TEST_CASE("a nu that leaves no margin is answered with the pair and a nu that works", "[types][quick]") {
+  // Six classes apart, but 30 and 40 share half their rows.
+  MatrixXd x = 0.3 * normal_rows(120, 1);
+  const VectorXi y = VectorXi::NullaryExpr(120, [](Index i) { return static_cast<int>(i / 20 * 10); });
+  x += y.cast<double>();
+  x.middleRows(80, 10) = x.middleRows(60, 10);
+  const std::string message =
+      refusal<margin_error>([&] { return train_nu_svc(unit_rbf, x, y, {.nu = 0.2}); });
+  check_mentions(message, "classes 30 and 40");
+  REQUIRE(message.ends_with(" works"));
+  CHECK(train_nu_svc(unit_rbf, x, y, {.nu = std::stod(message.substr(message.rfind('=') + 1))})
+            .report.converged());
+}
