@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes one parser under a memory cap.   usage: run.sh BUILD_FOLDER PARSER SECONDS
 set -euo pipefail
-data=$(dirname "$0")/../data
+data=$(dirname "$0")/../fixtures
 corpus=$1/corpus-$2
 mkdir -p "$corpus"
 case $2 in

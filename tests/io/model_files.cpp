@@ -1,5 +1,7 @@
 // Model files and range files.
 
+#include <future>
+
 #include "support.hpp"
 
 namespace {
@@ -97,16 +99,86 @@ TEST_CASE("a damaged model file is an error", "[files][quick]") {
   CHECK_FILE_ERROR("upgrade", from_bytes(replaced(bytes, "\n\x02", "\n\x03")));
 }
 
-TEST_CASE("models saved in format 1 still open", "[files][quick]") {
+TEST_CASE("models saved in every format still open", "[files][quick]") {
   const std::filesystem::path folder = RBFSVM_TEST_DATA;
   const auto rows = read_csv(folder / "shapes.csv");
-  for (const std::string name : {"exact", "fourier", "taylor"}) {
-    const auto loaded = load_model(folder / ("format-1-" + name + ".model"));
-    const auto expected = read_csv(folder / ("format-1-" + name + ".csv"), {.label_column = 0});
-    CHECK(loaded.label_names() == rows.label_names);
-    CHECK(loaded.predict(rows.x) == expected.y);
+  for (const std::string name : {"1-exact", "1-fourier", "1-taylor", "2-nystroem"}) {
+    CAPTURE(name);
+    const auto loaded = load_model(folder / ("format-" + name + ".model"));
+    const auto expected = read_csv(folder / ("format-" + name + ".csv"), {.label_column = 0});
+    const schema known = loaded.schema();
+    CHECK((known.label_names == rows.label_names && known.feature_names == rows.feature_names &&
+           known.label_column == 1 && loaded.notes().empty()));
+    CHECK(loaded.predict(read_csv(folder / "shapes.csv", known).x) == expected.y);
     CHECK(distance(loaded.probabilities(rows.x), expected.x) < 1e-9);
+    CHECK(from_bytes(to_bytes(loaded)).schema() == known);
   }
+  const auto zero_based = load_model(folder / "format-1-zero-based.model");
+  CHECK((zero_based.schema().zero_based && zero_based.kernel().map == map_kind::nystroem));
+  CHECK(zero_based.predict(Eigen::Matrix2d::Identity()) == column({1, -1}));
+}
+
+namespace {
+
+/// The coordinates and their sines, at some frequency.
+struct sine_map {
+  double frequency;
+
+  static Index features() { return 4; }
+  [[nodiscard]] MatrixXd transform(const MatrixXd& x) const {
+    return (MatrixXd(x.rows(), 4) << x, (frequency * x).array().sin()).finished();
+  }
+  double operator()(const Eigen::RowVectorXd& a, const Eigen::RowVectorXd& b) const {
+    return transform(a).row(0).dot(transform(b).row(0));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a model on the user's functor loads with that functor alone", "[files][quick]") {
+  const MatrixXd x = normal_rows(90, 2);
+  const VectorXi y = noisy_labels(x, 3);
+  const temporary_folder folder;
+  const auto path = folder.path / "model";
+  const auto check = [&](const auto& trained, const auto& right, const auto& wrong) {
+    save_model(trained, path);
+    CHECK(load_model<double>(path, right).decision_values(x) == trained.decision_values(x));
+    CHECK(to_bytes(load_model(path, right)) == file_text(path));
+    CHECK_FILE_ERROR("other values", load_model<double>(path, wrong));
+    CHECK_FILE_ERROR("pass that", load_model(path));
+  };
+  const auto gaussian = [](double gamma) {
+    return [gamma](const auto& a, const auto& b) { return std::exp(-gamma * (a - b).squaredNorm()); };
+  };
+  check(train_svc(gaussian(1), x, y).model, gaussian(1), gaussian(1.001));
+  check(train_svc(gaussian(1000), x, y).model, gaussian(1000), gaussian(1100));
+  check(train_svc(nystroem_kernel(gaussian(1), x, {.features = 20}), x, y).model, gaussian(1), laplacian);
+  check(train_svc(cauchy_kernel(), x, y).model, cauchy_kernel(), laplacian);
+  check(train_svc(sine_map{2}, x, y).model, sine_map{2}, sine_map{2.01});
+
+  const auto on_sparse_rows = [](const auto& a, const auto& b) {
+    return a.dot(b) + 0 * static_cast<double>(a.nonZeros());
+  };
+  const sparse_matrix<double> wide = as_sparse(normal_rows(40, 300, 1, 0.02));
+  const auto trained = train_svc(on_sparse_rows, wide, noisy_labels(normal_rows(40, 1))).model;
+  CHECK(from_bytes<sparse_matrix<double>>(to_bytes(trained), on_sparse_rows).decision_values(wide) ==
+        trained.decision_values(wide));
+}
+
+TEST_CASE("a LIBSVM model with probabilities predicts by its vote", "[files][quick]") {
+  const auto loaded = from_libsvm(
+      "svm_type c_svc\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 0\nlabel 1 0\nprobA -1\nprobB "
+      "3\nnr_sv 1 0\nSV\n1 1:1\n");
+  CHECK(loaded.probabilities(column({1}))(0, 1) < 0.5);
+  CHECK((loaded.predict_one(column({1})) == 1 && from_bytes(to_bytes(loaded)).predict_one(column({1})) == 1));
+}
+
+TEST_CASE("threads share a file source", "[files][threads][quick]") {
+  const auto file = open_csv(std::filesystem::path(RBFSVM_TEST_DATA) / "shapes.csv");
+  const fourier_kernel map(half_rbf, 2, {.features = 20});
+  auto other = std::async(std::launch::async, [&] { return train_svc(map, file.rows).model.weights(); });
+  CHECK(train_svc(map, file.rows).model.weights() == other.get());
+  CHECK(file.schema == read_csv(std::filesystem::path(RBFSVM_TEST_DATA) / "shapes.csv").schema);
 }
 
 TEST_CASE("LIBSVM's model format", "[files][quick]") {

@@ -122,3 +122,68 @@ TEST_CASE("probabilities rise with the score, or are refused", "[tuning][quick]"
       make_model(half_rbf, MatrixXd(0, 1), MatrixXd(0, 3), scores).with_calibration({{3, {1, 0}}});
   CHECK(distance(coupled.probabilities(column({0})), Eigen::RowVector3d(0.2, 0.3, 0.5)) < 1e-12);
 }
+
+TEST_CASE("metrics take weights as repeated rows", "[tuning][quick]") {
+  const VectorXd truth = column({0, 0, 0, 1, 1, 1});
+  const VectorXd predicted = column({0, 1, 0, 1, 0, 1});
+  const std::vector repeated{0, 0, 1, 3, 4, 4, 4, 5};
+  for (const metric& m : {metrics::accuracy(), metrics::balanced_accuracy(), metrics::f1(), metrics::auc(),
+                          metrics::rmse(), metrics::r_squared()})
+    CHECK(std::abs(m(truth, predicted, column({2, 1, 0, 1, 3, 1})) -
+                   m(truth(repeated), predicted(repeated))) < 1e-12);
+  const metric own{"own", [](const VectorXd& a, const VectorXd&) { return a.sum(); }};
+  CHECK(own(truth, predicted, column({2, 2, 2, 2, 0, 0})) == 1);
+  CHECK_REFUSED("weighted_measure", own(truth, predicted, column({2, 1, 1, 1, 1, 1})));
+  CHECK_REFUSED("two classes", metrics::f1()(column({0, 0}), column({0, 0})));
+}
+
+TEST_CASE("rows of weight 0 are rows left out", "[tuning][quick]") {
+  const MatrixXd x = normal_rows(400, 2);
+  VectorXi y = noisy_labels(x);
+  y.tail(100) = 1 - y.tail(100).array();
+  VectorXd weights = VectorXd::Ones(400);
+  weights.tail(100).setZero();
+  const MatrixXd kept = x.topRows(300);
+  const VectorXi labels = y.head(300);
+  const auto trained = fit_svc(kept, labels).model;
+  const MatrixXd expected = calibrate(trained, fit_svc, kept, labels).probabilities(x);
+  CHECK(calibrate(trained, fit_svc, x, y, {.sample_weights = weights}).probabilities(x) == expected);
+  CHECK(distance(calibrate(trained, fit_svc, x, y, {.sample_weights = 1e-9 * weights}).probabilities(x),
+                 expected) < 1e-9);
+  CHECK(cross_validate(fit_svc, x, y, {.sample_weights = weights}).score ==
+        cross_validate(fit_svc, kept, labels).score);
+  const auto fit = [](const auto& rows, const auto& classes, const grid_point&) {
+    return fit_svc(rows, classes);
+  };
+  const auto search = grid_search(fit, x, y, {.c = {1}, .gamma = {1}, .sample_weights = weights});
+  CHECK(search.best.score == cross_validate(fit_svc, kept, labels).score);
+  CHECK(search.model.decision_values(x) == trained.decision_values(x));
+
+  // A heavier class is more probable.
+  const VectorXd heavy = 1 + 8 * labels.cast<double>().array();
+  CHECK((calibrate(trained, fit_svc, kept, labels, {.sample_weights = heavy}).probabilities(x) - expected)
+            .col(1)
+            .mean() > 0.05);
+}
+
+TEST_CASE("a class of one row is allowed on request", "[tuning][quick]") {
+  const MatrixXd x = column({0, 0.1, 0.2, 0.3, 5, 5.1, 5.2, 5.3, 9});
+  const VectorXd y = column({0, 0, 0, 0, 1, 1, 1, 1, 2});
+  CHECK(std::abs(cross_validate(fit_svc, x, y, {.lone_classes = true}).score - 8.0 / 9) < 1e-12);
+  CHECK(calibrate(fit_svc(x, y).model, fit_svc, x, y, {.lone_classes = true}).predict(x).head(8) ==
+        y.head(8));
+}
+
+TEST_CASE("a regression grid with a metric for classes is refused first", "[tuning][quick]") {
+  const MatrixXd x = normal_rows(60, 2);
+  std::atomic<int> fits = 0;
+  const auto fit = [&](const auto& rows, const auto& targets, const grid_point&) {
+    ++fits;
+    return train_svr(half_rbf, rows, targets);
+  };
+  CHECK_REFUSED("set metric", grid_search(fit, x, noisy_targets(x)));
+  CHECK(fits == 0);
+  CHECK_REFUSED("set metric",
+                grid_search(fit, x, VectorXd(noisy_labels(x, 5).cast<double>()), {.threads = 2}));
+  CHECK(fits <= 2);
+}
