@@ -25,11 +25,11 @@ endfunction()
 # The tests mirror the library's folders. Those that train are compiled in two units, so that the solvers are not
 # compiled for each. One program from several units also shows that the headers link together.
 set(width_files base/vector_math.cpp tiles/tile.cpp solver/smo.cpp)
-set(first_unit base/threads.cpp solver/exact.cpp solver/linear.cpp svm/inputs.cpp svm/maps.cpp 
-               svm/stopping.cpp svm/training.cpp)
+set(first_unit base/threads.cpp solver/exact.cpp solver/linear.cpp svm/inputs.cpp svm/maps.cpp
+               svm/properties.cpp svm/stopping.cpp svm/training.cpp)
 set(second_unit data/input.cpp data/scaler.cpp matrix/precision.cpp kernels/kernels.cpp features/features.cpp
                 model/model.cpp tuning/tuning.cpp io/model_files.cpp)
-rbfsvm_test(library_tests ${first_unit} ${second_unit} io/readers.cpp  ${width_files})
+rbfsvm_test(library_tests ${first_unit} ${second_unit} io/readers.cpp io/atomic_file.cpp ${width_files})
 set_source_files_properties(${first_unit} PROPERTIES UNITY_GROUP first)
 set_source_files_properties(${second_unit} PROPERTIES UNITY_GROUP second)
 option(RBFSVM_TEST_UNITS "Compile the tests in units, and not file by file" ON)
@@ -47,15 +47,23 @@ endif()
 
 rbfsvm_program(allocation_test model/allocation.cpp)
 add_test(NAME allocation COMMAND allocation_test)
+rbfsvm_program(math_flags_test base/math_flags.cpp)
+add_test(NAME math_flags COMMAND math_flags_test)
 
 if(RBFSVM_EXAMPLES)
-  add_test(NAME programs COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  foreach(part IN ITEMS usage files libsvm memory)
+    add_test(NAME programs_${part} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs/${part}.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    set_tests_properties(programs_${part} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
   add_test(NAME quickstart COMMAND quickstart)
+  add_test(NAME small_solver COMMAND small_solver)
+  set_tests_properties(small_solver PROPERTIES PASS_REGULAR_EXPRESSION
+                       "exact: accuracy 0.9[7-9].*Taylor: accuracy 0.9[7-9].*Fourier: accuracy 0.9[7-9]")
   add_test(NAME custom_kernel COMMAND custom_kernel)
   add_test(NAME tour COMMAND tour ${CMAKE_CURRENT_BINARY_DIR})
   set_tests_properties(quickstart PROPERTIES PASS_REGULAR_EXPRESSION "accuracy 0.99.*centre 1")
   set_tests_properties(custom_kernel PROPERTIES
-                       PASS_REGULAR_EXPRESSION "Laplacian: accuracy (1|0.99).*Cauchy: accuracy 0.99.*squares: accuracy 0.99")
+                       PASS_REGULAR_EXPRESSION "Laplacian: accuracy (1|0.99).*Cauchy: accuracy 0.99.*squares: accuracy 0.99.*loaded: accuracy 0.9")
 endif()
 
 if(RBFSVM_MPI)

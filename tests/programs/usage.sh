@@ -1,27 +1,7 @@
 #!/usr/bin/env bash
-# Runs `compare` and `rbfsvm` as a user would.   usage: programs.sh BIN_FOLDER
-set -euo pipefail
-PATH=$(cd "$1" && pwd):$PATH
-shapes=$(cd "$(dirname "$0")" && pwd)/fixtures/shapes.csv
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-trap 'echo "failed at line $LINENO" >&2' ERR
-cd "$work"
-
-# refused TEXT COMMAND...: the command fails, and says TEXT on standard error.
-refused() {
-  if "${@:2}" >/dev/null 2>errors; then echo "not refused: ${*:2}" >&2 && return 1; fi
-  grep -qF -- "$1" errors || { cat errors >&2 && return 1; }
-}
-# at_least LIMIT: the first number on standard input reaches it.
-at_least() { grep -oE '[0-9]+(\.[0-9]+)?' | awk -v limit="$1" 'NR == 1 { ok = $1 >= limit } END { exit !ok }'; }
-is_png() { [ "$(head -c 4 "$1" | tail -c 3)" = PNG ]; }
-# circle ROWS FIRST_INDEX: LIBSVM rows, labelled by whether they lie inside a circle.
-circle() {
-  awk -v rows="$1" -v base="$2" 'BEGIN { for (i = 0; i < rows; i++) { a = sin(i * 1.7); b = cos(i * 2.3)
-    printf "%d %d:%.6f %d:%.6f\n", a * a + b * b < 0.9 ? 1 : -1, base, a, base + 1, b } }'
-}
-circle 600 1 >circle.txt
+# Runs `compare` and `rbfsvm` as a user would.
+# shellcheck source=tests/programs/common.sh
+source "$(dirname "$0")/common.sh"
 
 echo "compare"
 compare --out demo >table 2>/dev/null
@@ -37,6 +17,21 @@ grep -q 'subsample of 20' table
 grep -q 'picked' table
 is_png "|odd 'folder'/accuracy.png"
 [ ! -e pwned ]
+# The command that it prints trains the models of its table.
+awk '{ sub(/^1:/, "", $2); sub(/^2:/, "", $3); print $1, "1:" 100 * $2, "2:" $3 + 7 }' circle.txt >wide.txt
+head -n 400 wide.txt >wide.train
+tail -n 200 wide.txt >wide.test
+for width in "" "--scale -g 1"; do
+  # shellcheck disable=SC2086
+  read -ra recipe < <(compare wide.train wide.test --seeds 1 $width 2>/dev/null | grep -o 'rbfsvm train.*')
+  for row in "exact,0" "fourier,16 --fourier 16" "nystroem,16 --nystroem 16"; do
+    read -r name approximation <<<"$row"
+    # shellcheck disable=SC2086
+    "${recipe[@]}" -q $approximation wide.train wide.model
+    right=$(rbfsvm predict wide.test wide.model wide.out | sed 's/.*(\([0-9]*\)\/.*/\1/')
+    grep "^$name," compare-results/results.csv | awk -F, -v right="$right" '{ exit (200 * $4 - right) ^ 2 > 1.1 }'
+  done
+done
 refused excludes compare -g 1 --sigma 1
 refused 'No such file' compare absent.txt
 
@@ -116,21 +111,3 @@ status=0
 timeout -s INT -k 5 0.5 rbfsvm train -c 1e4 -g 1000 noise.txt never.model || status=$?
 [ $status = 124 ]
 [ -z "$(find . -name 'never.*' -o -name '*.partial')" ]
-
-if command -v svm-predict >/dev/null; then
-  echo "LIBSVM's programs"
-  svm-scale -s range circle.txt >scaled.txt
-  for type in 0 1 2; do
-    svm-train -q -s $type scaled.txt theirs.model
-    svm-predict -q scaled.txt theirs.model theirs.out
-    rbfsvm predict -q scaled.txt theirs.model ours.out
-    cmp ours.out theirs.out
-    [ $type = 2 ] || { rbfsvm predict -q --range range circle.txt theirs.model ours.out && cmp ours.out theirs.out; }
-    rbfsvm train -q -s $type --format libsvm scaled.txt ours.model
-    svm-predict -q scaled.txt ours.model theirs.out
-    rbfsvm predict -q scaled.txt ours.model ours.out
-    cmp ours.out theirs.out
-  done
-else
-  echo "Skipped: LIBSVM's programs are not installed"
-fi
