@@ -9,16 +9,22 @@ its scores, for load_sklearn.cpp to check. Import `export` for your own models.
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import get_args
+from typing import TypeAlias, get_args
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
-Scaler = StandardScaler | MinMaxScaler | MaxAbsScaler | RobustScaler
-Machine = SVC | NuSVC | SVR | NuSVR | OneClassSVM
-KINDS = [(SVC, "c_svc"), (NuSVC, "nu_svc"), (SVR, "epsilon_svr"), (NuSVR, "nu_svr"), (OneClassSVM, "one_class")]
+Scaler: TypeAlias = StandardScaler | MinMaxScaler | MaxAbsScaler | RobustScaler
+Machine: TypeAlias = SVC | NuSVC | SVR | NuSVR | OneClassSVM
+KINDS = [
+    (SVC, "c_svc"),
+    (NuSVC, "nu_svc"),
+    (SVR, "epsilon_svr"),
+    (NuSVR, "nu_svr"),
+    (OneClassSVM, "one_class"),
+]
 
 
 def words(values: Iterable[float]) -> str:

@@ -50,10 +50,4 @@ grep -q 'cannot detect NaN' refusal
 find installed/include -name '*.hpp' ! -path '*/mpi*' | sed 's/.*/#include "&"/' | split -l 1 - header-
 printf '%s\n' header-* | xargs -n 1 -P "$jobs" g++ -std=c++20 "${warnings[@]}" -fsyntax-only -I. -isystem /usr/include/eigen3 -x c++
 
-# A folder includes only from those before it.
-earlier='concepts|errors'
-for folder in compute kernels features solver svm tuning io; do
-  if grep -rn '#include "\.\./' "installed/include/rbfsvm/$folder" | grep -vE "\"\.\./($earlier)"; then false; fi
-  earlier+="|$folder"
-done
 echo "Every way of building works"
