@@ -52,4 +52,8 @@ int main() {
   try_out("Laplacian", laplacian);
   try_out("Cauchy", cauchy_kernel{});
   try_out("squares", squares_map{2});
+
+  const std::string bytes = rbfsvm::to_bytes(rbfsvm::train_svc(laplacian, x, y).model);
+  const auto loaded = rbfsvm::from_bytes<double>(bytes, laplacian);  // or load_model
+  std::cout << "loaded: accuracy " << rbfsvm::metrics::accuracy()(y, loaded.predict(x)) << '\n';
 }

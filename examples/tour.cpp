@@ -41,6 +41,12 @@ void train(const Eigen::MatrixXd& x, const Eigen::VectorXi& y) {
        {svc.report, nu_svc.report, svr.report, nu_svr.report, novelty.report, next.report, stored.report}) {
     std::cout << report.objective << '\n';
   }
+
+  const Eigen::MatrixXd centres = x.topRows(2);
+  const auto network = rbfsvm::make_model(kernel, centres, Eigen::Vector2d(1, -1), Eigen::VectorXd::Zero(1),
+                                          {.type = rbfsvm::svm_type::svr});
+  const double gamma = network.kernel().gamma;
+  std::cout << gamma << ' ' << network.predict_one(x.row(0)) << '\n';
 }
 
 void tune(const Eigen::MatrixXd& x, const Eigen::VectorXi& y, const std::filesystem::path& folder) {
@@ -65,6 +71,20 @@ void tune(const Eigen::MatrixXd& x, const Eigen::VectorXi& y, const std::filesys
   rbfsvm::save_model(calibrated, folder / "circle.model");
   const rbfsvm::model<double> loaded = rbfsvm::load_model<double>(folder / "circle.model");
   std::cout << auc << ' ' << probabilities.row(0) << ' ' << loaded.predict_one(x.row(0)) << '\n';
+}
+
+void read(const std::filesystem::path& path) {
+  const auto exact = rbfsvm::rbf_kernel<double>::from_gamma(2);
+  Eigen::Index right = 0;
+
+  const auto training = rbfsvm::read_csv<double>(path);
+  const auto model = rbfsvm::train_svc(exact, training.x, training.y).model.with_schema(training.schema);
+  const auto test = rbfsvm::read_csv<double>(path, model.schema());
+
+  rbfsvm::read_batches<double>(path, model.schema(), [&](const auto& batch) {
+    right += (model.predict(batch.x).array() == batch.y.array()).count();
+  });
+  std::cout << right << " of " << test.x.rows() << '\n';
 }
 
 void stream(const std::filesystem::path& path) {
@@ -97,5 +117,6 @@ int main(int argc, char** argv) {
   table << x, y.cast<double>();
   std::ofstream(folder / "circle.csv")
       << table.format(Eigen::IOFormat(Eigen::FullPrecision, Eigen::DontAlignCols, ","));
+  read(folder / "circle.csv");
   stream(folder / "circle.csv");
 }
