@@ -121,7 +121,7 @@ class csv_columns {
       if (training && plausible && found.back() != last) found.push_back(last);
       return found;
     };
-    const list<Index> usual = where([&](Index j) { return options.usual_label_column == j; });
+    list<Index> usual = where([&](Index j) { return options.usual_label_column == j; });
     if (auto named = where([&](Index j) { return !names.empty() && is_label_name(name(j)); }); !named.empty())
       return and_last(named, measured && lower_case(name(named[0])) == "class");
     // With the features known by name, the other columns of a test file are no hint.
