@@ -14,8 +14,7 @@ inline constexpr Index least_local_rows = 4096;
   fail({"the kernel's values overflow on these samples; scale the features"});
 }
 
-/// In the precision T. They fix the frame for the
-/// samples that they meet.
+/// In the precision T. They fix the frame for the samples that they meet.
 template <class T, class Scalar>
 class reference_points {
  public:

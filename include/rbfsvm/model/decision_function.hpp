@@ -46,8 +46,7 @@ template <class Scalar>
 class weighted_features final : public decision_function<Scalar> {
  public:
   /// `weights` has a row for each feature and a column for each output. A user's map keeps some of `rows`, on
-  /// which a
-  /// saved model can tell it from another.
+  /// which a saved model can tell it from another.
   weighted_features(map_pointer<Scalar> map, dense_matrix<double> weights, Index dimension,
                     const samples<Scalar>& rows)
       : map_(std::move(map)), weights_(std::move(weights)), dimension_(dimension) {

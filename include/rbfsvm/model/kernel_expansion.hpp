@@ -11,8 +11,7 @@ template <class Scalar>
 class kernel_expansion final : public decision_function<Scalar> {
  public:
   /// Float is used only where it moves no score by more than `allowance`. With `landmarks`, the support
-  /// vectors are
-  /// those of a Nystroem map.
+  /// vectors are those of a Nystroem map.
   kernel_expansion(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& support,
                    const samples<double>& coefficients, double allowance, bool landmarks = false)
       : terms_{kernel, support, coefficients},

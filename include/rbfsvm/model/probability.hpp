@@ -22,8 +22,8 @@ struct platt_sigmoid {
 /// What a model knows about its own uncertainty.
 struct calibration {
   std::vector<platt_sigmoid> sigmoids = {};  ///< a classifier's, one for each pair
-  std::optional<double> noise_scale =
-      {};  ///< a regressor's, from a LIBSVM file: the Laplace scale of the residuals
+  /// A regressor's, from a LIBSVM file: the Laplace scale of the residuals.
+  std::optional<double> noise_scale = {};
   std::vector<double> density_marks = {};  ///< a one-class model's, from a LIBSVM file: ten ascending scores
   /// As in LIBSVM, `predict` still votes, and the pairs are coupled by its short iteration.
   bool as_libsvm = false;

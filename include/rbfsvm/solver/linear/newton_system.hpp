@@ -165,8 +165,8 @@ class newton_system {
   Index size_;
   bool factorise_;
   list<int> curved_;
-  double sample_size_ =
-      std::max(8 * static_cast<double>(size_), 4096.0);  ///< enough rows to span the features
+  /// Enough rows to span the features.
+  double sample_size_ = std::max(8 * static_cast<double>(size_), 4096.0);
   double share_ = 1;
   list<int> in_gram_;
   padded_matrix<double> gram_;  ///< Z'Z over this rank's rows
