@@ -28,6 +28,7 @@
 #include "model/compress.hpp"
 #include "model/make_model.hpp"
 #include "svm/classification.hpp"
+#include "svm/nu_classification.hpp"
 #include "svm/one_class.hpp"
 #include "svm/regression.hpp"
 #include "svm/row_source.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// The RBF kernel by random Fourier features (Rahimi and Recht, 2007).
+// The RBF kernel by random Fourier features.
 
 #include "../base/random.hpp"
 #include "../kernels/gram.hpp"

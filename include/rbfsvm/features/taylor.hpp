@@ -1,6 +1,6 @@
 #pragma once
 
-// The RBF kernel by its truncated Taylor series (Cotter, Keshet and Srebro, 2011).
+// The RBF kernel by its truncated Taylor series.
 
 #include "../kernels/gram.hpp"
 #include "../kernels/polynomial.hpp"

@@ -3,7 +3,7 @@
 // Training on rows that are too many for memory.
 
 #include "../base/random.hpp"
-#include "classification.hpp"
+#include "nu_classification.hpp"
 #include "one_class.hpp"
 #include "regression.hpp"
 

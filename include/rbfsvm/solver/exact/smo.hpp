@@ -129,7 +129,6 @@ class smo {
         last = step(i, j);
         ++steps;
       }
-
       return steps;
     });
   }
