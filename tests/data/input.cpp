@@ -6,13 +6,14 @@ TEST_CASE("storage does not change the answer", "[kernels][quick]") {
   const MatrixXd x = normal_rows(33, 6, 1, 0.6);
   const auto k = rbf_kernel<>::from_gamma(0.2);
   const MatrixXd expected = gram(k, x);
-  MatrixXd spaced = MatrixXd::Constant(66, 8, 9);
+  column_matrix<double> spaced = MatrixXd::Constant(66, 8, 9);
   spaced(Eigen::seq(0, 65, 2), Eigen::seq(1, 6)) = x;
   MatrixXd framed = MatrixXd::Ones(40, 9);
   framed.block(2, 1, 33, 6) = x;
   const Eigen::SparseMatrix<double> by_column = x.sparseView();
   CHECK(gram(k, dense_matrix<double>(x)) == expected);
-  CHECK(gram(k, Eigen::Map<const MatrixXd, 0, Eigen::Stride<66, 2>>(&spaced(0, 1), 33, 6)) == expected);
+  CHECK(gram(k, Eigen::Map<const column_matrix<double>, 0, Eigen::Stride<66, 2>>(&spaced(0, 1), 33, 6)) ==
+        expected);
   CHECK(gram(k, framed.block(2, 1, 33, 6)) == expected);
   CHECK(gram(k, 0.5 * (x + x)) == expected);
   CHECK(gram(k, by_column) == expected);

@@ -7,7 +7,7 @@
 namespace {
 
 template <class T, class Label>
-void check_round_trip(const model<T, Label>& saved, const Eigen::MatrixX<T>& x) {
+void check_round_trip(const model<T, Label>& saved, const std::type_identity_t<Eigen::MatrixX<T>>& x) {
   const std::string bytes = to_bytes(saved);
   const model<T> loaded = from_bytes<T>(bytes);
   CHECK(loaded.decision_values(x) == saved.decision_values(x));
