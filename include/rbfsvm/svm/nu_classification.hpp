@@ -8,7 +8,7 @@ namespace rbfsvm {
 namespace detail {
 
 /// The largest feasible nu, and the smallest class, which sets it.
-inline std::pair<double, double> largest_nu(const training_set& set) {
+inline std::array<double, 2> largest_nu(const training_set& set) {
   const auto [least, most] =
       std::minmax_element(set.members.begin(), set.members.end(),
                           [](const row_class& a, const row_class& b) { return a.weight < b.weight; });
@@ -46,7 +46,7 @@ auto fit(const Route& route, const training_set& set, nu_svc_options options, co
     return fit<Route, nu_svc_options>(route, set, options, ranks);
   } catch (const margin_error& error) {
     const double given = options.nu;
-    const double limit = largest_nu(set).first;
+    const double limit = largest_nu(set)[0];
     const double digit = std::pow(10, std::floor(std::log10(limit)) - 2);
     std::string remedy = "raise gamma, or use a C-SVC";
     options.progress = nullptr;
