@@ -23,7 +23,8 @@ struct linear_map {
     return dot(a, b) - dot(a, centre.row()) - dot(b, centre.row()) + dot(centre.row(), centre.row());
   }
 
-  [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
+  template <class From>
+  [[nodiscard]] samples<T> features_of(const samples<From>& x) const {
     sparse_builder<T> z;
     for (Index i = 0; i < x.rows(); ++i) {
       centre.for_each_offset(x.row(i), [&](int column, double offset) {

@@ -14,7 +14,7 @@ auto blaming_file(std::string_view name, const Read& read) {
   try {
     return read();
   } catch (const std::invalid_argument& error) {
-    fail<file_error>({name, "  cannot be loaded as a model:  ",
+    fail<file_error>({name, " cannot be loaded as a model: ",
                       std::string_view(error.what()).substr(std::string_view("rbfsvm: ").size())});
   }
 }

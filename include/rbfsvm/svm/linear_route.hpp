@@ -50,17 +50,10 @@ class linear_route {
 
   /// Large coefficients cancel, so the offsets must not be rounded to the samples' scalar.
   [[nodiscard]] column_matrix<double> weights_in_double(const list<output>& outputs) const {
-    check_feature_values(outputs.size(), map_->features());
-    column_matrix<double> weights = column_matrix<double>::Zero(map_->features(), outputs.size());
-    const samples<Scalar> x = x_.all();
-    for (Index k = 0; k < outputs.size(); ++k) {
-      for (Index i = 0; i < outputs[k].rows.size(); ++i) {
-        const double b = outputs[k].solved.value[i] / outputs[k].margin;
-        centre_.for_each_offset(x.row(outputs[k].rows[i]),
-                                [&](int j, double offset) { weights(j, k) += b * offset; });
-      }
-    }
-    return weights;
+    const linear_map<double> map{map_->features(), centre_};
+    return support_set(outputs, x_.rows()).weights<double>(map.features(), [&](slice<int> rows) {
+      return map.features_of(x_.select(rows));
+    });
   }
 
   /// w.(x - centre) = w.x - w.centre. Support vectors that are too far from 0 to give right scores become

@@ -83,8 +83,9 @@ class map_route {
       if (out.solved.weights.size() > 0)
         answer.weights.col(k) = std::exchange(out.solved.weights, {}) / out.margin;
     }
-    if (has_closed_form() && x_.in_memory() && job.ranks.alone() && support_is_smaller(answer) &&
-        forms_agree(answer, job) && !job.progress.stopped())
+    if (has_closed_form() && x_.in_memory() && job.ranks.alone() &&
+        is_smaller_than_weights({answer.outputs, x_.rows()}) && forms_agree(answer, job) &&
+        !job.progress.stopped())
       answer.weights = {};
     return answer;
   }
@@ -150,30 +151,20 @@ class map_route {
           "; raise it, or use fewer features or the exact kernel"});
   }
 
-  [[nodiscard]] bool support_is_smaller(const dual_solution& answer) const {
-    const support_set support(answer.outputs, x_.rows());
+  [[nodiscard]] bool is_smaller_than_weights(const support_set& support) const {
     return sample_bytes() * static_cast<double>(support.rows.size()) +
                8 * static_cast<double>(support.coefficients.stored()) <
-           8 * size_.features * static_cast<double>(answer.outputs.size());
-  }
-
-  /// The weights that go with the coefficients. `z` has the features of all rows, or of none.
-  [[nodiscard]] column_matrix<double> weights_for(const dual_solution& answer, const samples<Scalar>& x,
-                                                  const samples<Scalar>& z = {}) const {
-    const scoped to_the_end(context.overdue, nullptr);
-    const support_set support(answer.outputs, x.rows());
-    return weights_of<Scalar>(support.coefficients, map_->features(), [&](Index first, Index count) {
-      const slice<int> chosen = slice<int>(support.rows).part(first, count);
-      return z.rows() > 0 ? z.select(chosen) : map_->transform(x.select(chosen));
-    });
+           8 * size_.features * static_cast<double>(support.coefficients.cols());
   }
 
   [[nodiscard]] dual_solution solve_exactly(const training_job& job) const {
     const samples<Scalar> x = x_.all();
+    const auto features_of = [&](slice<int> rows) { return map_->transform(x.select(rows)); };
     if (has_closed_form()) {
       dual_solution answer = solve_on_samples(map_->kernel(), x, job);
-      if (!job.progress.stopped() && !support_is_smaller(answer) && forms_agree(answer, job))
-        answer.weights = weights_for(answer, x);
+      const support_set support(answer.outputs, x.rows());
+      if (!job.progress.stopped() && !is_smaller_than_weights(support) && forms_agree(answer, job))
+        answer.weights = support.weights<Scalar>(map_->features(), features_of);
       return answer;
     }
     // If the features of all rows do not fit, each problem computes its own.
@@ -184,14 +175,17 @@ class map_route {
     const auto linear = erase_kernel<samples<Scalar>>(linear_kernel<Scalar>());
     const samples<Scalar> z = stored ? map_->transform(x) : samples<Scalar>();
     const auto on_own_features = [&](const problem& task) {
-      const samples<Scalar> own = map_->transform(x.select(task.rows));
+      const samples<Scalar> own = features_of(task.rows);
       return detail::solve_exactly({task.start, indices(own.rows()), task.tolerance},
                                    training_matrix::of(linear, own, own.rows()), memory.cache_bytes(),
                                    job.progress);
     };
     dual_solution answer{stored ? solve_on_kernel(linear, z, job, memory)
                                 : solve_each(job, memory.at_once(), on_own_features)};
-    answer.weights = weights_for(answer, x, z);
+    answer.weights =
+        support_set(answer.outputs, x.rows()).weights<Scalar>(map_->features(), [&](slice<int> rows) {
+          return stored ? z.select(rows) : features_of(rows);
+        });
     return answer;
   }
 

@@ -4,6 +4,7 @@
 
 #include <tuple>
 
+#include "../model/weights.hpp"
 #include "formulation.hpp"
 
 namespace rbfsvm::detail {
@@ -76,6 +77,16 @@ struct support_set {
       builder.end_row();
     }
     coefficients = builder.finish(outputs.size());
+  }
+
+  /// The weights that go with the coefficients. `features_of(rows)` gives the features of some rows.
+  template <class T>
+  [[nodiscard]] column_matrix<double> weights(Index features,
+                                              function_ref<samples<T>(slice<int>)> features_of) const {
+    const scoped to_the_end(context.overdue, nullptr);
+    return weights_of<T>(coefficients, features, [&](Index first, Index count) {
+      return features_of(slice<int>(rows).part(first, count));
+    });
   }
 };
 
