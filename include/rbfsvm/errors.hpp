@@ -12,10 +12,6 @@
 #include <string>
 #include <string_view>
 
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
-#error "rbfsvm cannot detect NaN or round correctly under -ffast-math. Add -fno-fast-math for this file."
-#endif
-
 namespace rbfsvm {
 
 /// A fit could not reach its tolerance. The message gives the likely cause.
@@ -34,13 +30,13 @@ namespace detail {
 class phrase {
  public:
   // NOLINTBEGIN(google-explicit-constructor)
-  phrase(const char* words) : words_(words) {}
+  [[gnu::noinline]] phrase(const char* words) : words_(words) {}
   phrase(const std::string& words) : words_(words) {}
-  phrase(std::string_view words) : words_(words) {}
+  [[gnu::noinline]] phrase(std::string_view words) : words_(words) {}
   template <std::integral T>
-  phrase(T whole) : whole_(static_cast<long long>(whole)), kind_(kind::whole) {}
+  [[gnu::noinline]] phrase(T whole) : whole_(static_cast<long long>(whole)), kind_(kind::whole) {}
   template <std::floating_point T>
-  phrase(T number) : number_(static_cast<double>(number)), kind_(kind::number) {}
+  [[gnu::noinline]] phrase(T number) : number_(static_cast<double>(number)), kind_(kind::number) {}
   // NOLINTEND(google-explicit-constructor)
 
   void append_to(std::string& message) const {
@@ -74,23 +70,6 @@ template <class Error = std::invalid_argument>
 
 inline void expect(bool holds, std::string_view otherwise) {
   if (!holds) fail({otherwise});
-}
-
-/// Clang has flags that rewrite arithmetic and define no macro, so what they do is tried at run time.
-inline void require_ieee_arithmetic() {
-  const volatile double fraction = 0.25;
-  const volatile double nan = std::numeric_limits<double>::quiet_NaN();
-  const volatile double infinity = std::numeric_limits<double>::infinity();
-  const double shifted = fraction + 0x1p53;
-  if (shifted - 0x1p53 == 0 && std::isnan(nan) && std::isinf(infinity)) return;
-  fail({"this file was compiled with flags, such as -funsafe-math-optimizations or -fno-honor-nans, ",
-        "under which it cannot detect NaN or round correctly; add -fno-fast-math"});
-}
-
-inline double require_positive(std::string_view name, double value) {
-  require_ieee_arithmetic();
-  if (!(value > 0) || !std::isfinite(value)) fail({name, " must be positive and finite, but is ", value});
-  return value;
 }
 
 inline double require_finite(std::string_view name, double value) {

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "../concepts.hpp"
+#include "sizes.hpp"
 
 namespace rbfsvm::detail {
 
@@ -20,31 +20,42 @@ constexpr void check_bounds([[maybe_unused]] Index i, [[maybe_unused]] Index siz
 #endif
 }
 
+/// The members that allocate or free are kept out of line. Inlining them at each use gains nothing, and slows
+/// compilation.
 template <class T>
 class list : public std::vector<T> {
   using base = std::vector<T>;
 
  public:
   list() = default;
-  explicit list(Index size) : base(static_cast<std::size_t>(size)) {}
-  list(Index size, const T& item) : base(static_cast<std::size_t>(size), item) {}
+  [[gnu::noinline]] explicit list(Index size) : base(static_cast<std::size_t>(size)) {}
+  [[gnu::noinline]] list(Index size, const T& item) : list(size) { std::fill_n(this->data(), size, item); }
   template <std::forward_iterator Iterator>
-  list(Iterator first, Iterator last) : list(std::distance(first, last)) {
-    std::transform(first, last, this->begin(), [](const auto& item) { return static_cast<T>(item); });
+  [[gnu::noinline]] list(Iterator first, Iterator last)
+      : list(static_cast<Index>(std::distance(first, last))) {
+    std::transform(first, last, this->data(), [](const auto& item) { return static_cast<T>(item); });
   }
   list(std::initializer_list<T> items) : base(items) {}
+  [[gnu::noinline]] list(const list&) = default;
+  list(list&&) noexcept = default;
+  [[gnu::noinline]] list& operator=(const list&) = default;
+  [[gnu::noinline]] list& operator=(list&&) noexcept = default;
+  [[gnu::noinline]] ~list() = default;
 
   [[nodiscard]] Index size() const { return static_cast<Index>(base::size()); }
   T& operator[](Index i) { return check_bounds(i, size()), this->data()[i]; }
   const T& operator[](Index i) const { return check_bounds(i, size()), this->data()[i]; }
 
-  void resize(Index count) { base::resize(static_cast<std::size_t>(count)); }
-  T& push_back(T item) { return this->emplace_back(std::move(item)); }
-  void append(const list& items) { this->insert(this->end(), items.begin(), items.end()); }
+  [[gnu::noinline]] void resize(Index count) { base::resize(static_cast<std::size_t>(count)); }
+  [[gnu::noinline]] T& push_back(T item) { return this->emplace_back(std::move(item)); }
+  [[gnu::noinline]] void append(const list& items) {
+    resize(size() + items.size());
+    std::copy_backward(items.data(), items.data() + items.size(), this->data() + size());
+  }
 
   template <class Holds>
   void erase_if(const Holds& holds) {
-    std::erase_if(*this, holds);
+    resize(static_cast<Index>(std::remove_if(this->data(), this->data() + size(), holds) - this->data()));
   }
 };
 
@@ -55,7 +66,7 @@ class slice {
   slice() = default;  // `slice{}` is empty; a tile's arrays of them are left uninitialised
   slice(const T* data, Index size) : data_(data), size_(size) {}
   // NOLINTNEXTLINE(google-explicit-constructor)
-  slice(const std::vector<T>& items) : slice(items.data(), std::ssize(items)) {}
+  slice(const std::vector<T>& items) : slice(items.data(), size_of(items)) {}
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
@@ -74,13 +85,14 @@ class slice {
 
 /// Sorts the items, and keeps one of each.
 template <class T>
-void sort_distinct(list<T>& items) {
-  std::sort(items.begin(), items.end());
-  items.erase(std::unique(items.begin(), items.end()), items.end());
+[[gnu::noinline]] void sort_distinct(list<T>& items) {
+  T* first = items.data();
+  std::sort(first, first + items.size());
+  items.resize(static_cast<Index>(std::unique(first, first + items.size()) - first));
 }
 
 /// 0, 1, ..., count - 1.
-inline list<int> indices(Index count) {
+[[gnu::noinline]] inline list<int> indices(Index count) {
   list<int> result(count);
   std::iota(result.begin(), result.end(), 0);
   return result;
@@ -100,22 +112,22 @@ list<int> where(Index count, const Holds& holds) {
 }
 
 /// The place of each of 0, 1, ... in `order`.
-inline list<int> places_in(slice<int> order) {
+[[gnu::noinline]] inline list<int> places_in(slice<int> order) {
   list<int> places(order.size());
   for (int k = 0; k < order.size(); ++k) places[order[k]] = k;
   return places;
 }
 
 /// Up to `most` evenly spaced numbers below `total`.
-inline list<int> spread_over(Index total, Index most) {
+[[gnu::noinline]] inline list<int> spread_over(Index total, Index most) {
   list<int> result(std::min(total, most));
-  for (Index k = 0; k < result.size(); ++k) result[k] = static_cast<int>(k * total / result.size());
+  for (Index k = 0; k < result.size(); ++k) result[k] = static_cast<int>(tally{k} * total / result.size());
   return result;
 }
 
 /// items[chosen[0]], items[chosen[1]], ...
 template <class Items>
-auto gather(const Items& items, slice<int> chosen) {
+[[gnu::noinline]] auto gather(const Items& items, slice<int> chosen) {
   list<std::remove_cvref_t<decltype(items[0])>> result(chosen.size());
   for (Index i = 0; i < chosen.size(); ++i) result[i] = items[chosen[i]];
   return result;
@@ -123,7 +135,7 @@ auto gather(const Items& items, slice<int> chosen) {
 
 /// The reverse: to[chosen[k]] = items[k].
 template <class T>
-void scatter(const list<T>& items, slice<int> chosen, list<T>& to) {
+[[gnu::noinline]] void scatter(const list<T>& items, slice<int> chosen, list<T>& to) {
   for (Index k = 0; k < chosen.size(); ++k) to[chosen[k]] = items[k];
 }
 

@@ -70,7 +70,7 @@ class team {
   void share(shared_loop& loop) {
     change([&] { posted_.push_back(&loop); });
     loop.work();
-    change([&] { std::erase(posted_, &loop); });
+    change([&] { posted_.erase_if([&](const shared_loop* other) { return other == &loop; }); });
     help_until(loop.kind_, [&] { return loop.workers_ == 1; });
   }
 

@@ -77,15 +77,13 @@ inline constexpr double least_parallel_work = 3e5;
 inline constexpr double heavy_work = HUGE_VAL;
 
 /// `work` is that of all the tasks together.
-inline void parallel_for(Index tasks, double work, function_ref<void(Index)> body) {
+[[gnu::noinline]] inline void parallel_for(Index tasks, double work, function_ref<void(Index)> body) {
   run_tasks(grain::arithmetic, tasks, work < least_parallel_work ? 1 : tasks, body);
 }
 
-constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
-constexpr Index round_up(Index count, Index size) { return divide_up(count, size) * size; }
-
 /// Calls `body(first, count)` on consecutive blocks of `size` that cover [0, total).
-inline void parallel_blocks(Index total, Index size, double work, function_ref<void(Index, Index)> body) {
+[[gnu::noinline]] inline void parallel_blocks(Index total, Index size, double work,
+                                              function_ref<void(Index, Index)> body) {
   parallel_for(divide_up(total, size), work,
                [&](Index block) { body(block * size, std::min(size, total - block * size)); });
 }

@@ -72,6 +72,13 @@ list<column_spread> column_spreads(const samples<T>& x, const list<double>& weig
 
 }  // namespace detail
 
+struct column_summary;
+
+namespace detail {
+template <class T>
+column_summary summary_of(samples<T> x, const Eigen::VectorXd& sample_weights);
+}
+
 /// Summaries of parts of the rows add up to that of the whole.
 struct column_summary {
   Index rows = 0;
@@ -84,15 +91,7 @@ struct column_summary {
   template <sample_matrix X>
   static column_summary of(const X& x, const Eigen::VectorXd& sample_weights = {}) {
     const detail::thread_limit serial(1);  // the sums are, and take most of the time
-    auto data = detail::checked_samples(x);
-    detail::list<double> weights = detail::checked_weights(sample_weights, data.rows());
-    if (const auto kept = detail::where(data.rows(), [&](int i) { return weights[i] != 0; });
-        kept.size() < data.rows()) {
-      data = data.select(kept);
-      weights = detail::gather(weights, kept);
-    }
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    return {data.rows(), data.cols(), data.is_sparse(), detail::column_spreads(data, weights, total), total};
+    return detail::summary_of(detail::checked_samples(x), sample_weights);
   }
 
   void add(const column_summary& other) {
@@ -121,5 +120,16 @@ struct column_summary {
     weight += other.weight;
   }
 };
+
+template <class T>
+column_summary detail::summary_of(samples<T> x, const Eigen::VectorXd& sample_weights) {
+  list<double> weights = checked_weights(sample_weights, x.rows());
+  if (const auto kept = where(x.rows(), [&](int i) { return weights[i] != 0; }); kept.size() < x.rows()) {
+    x = x.select(kept);
+    weights = gather(weights, kept);
+  }
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  return {x.rows(), x.cols(), x.is_sparse(), column_spreads(x, weights, total), total};
+}
 
 }  // namespace rbfsvm

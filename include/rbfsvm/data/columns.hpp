@@ -32,14 +32,14 @@ class column_numbers {
   };
 
   [[nodiscard]] Index probe(int column) const {
-    Index place = (static_cast<std::uint32_t>(column) * 0x9e3779b9U) >> shift_;
+    auto place = static_cast<Index>((static_cast<std::uint32_t>(column) * 0x9e3779b9U) >> shift_);
     while (cells_[place].column != column && cells_[place].number >= 0) {
       place = (place + 1) & (cells_.size() - 1);
     }
     return place;
   }
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     const list<cell> old = std::exchange(cells_, list<cell>(cells_.size() * 4));
     shift_ -= 2;
     for (const cell& entry : old) {

@@ -73,7 +73,7 @@ samples<typename X::Scalar> to_samples(const X& x) {
 
 /// Throws unless every value is finite and small enough to be squared and summed in double.
 template <class T>
-void check_row(const row_view<T>& row, std::string_view name, Index i) {
+[[gnu::noinline]] void check_row(const row_view<T>& row, std::string_view name, Index i) {
   const T* values = row.values;
   if (row.size < 8 || !(inner_product(values, values, row.size) <= 1e280)) {
     for (Index k = 0; k < row.size; ++k) {
@@ -91,7 +91,7 @@ void check_row(const row_view<T>& row, std::string_view name, Index i) {
 /// `first_row` is the number by which messages call the first row.
 template <class T>
 void check_rows(const samples<T>& x, std::string_view name, Index first_row = 0) {
-  require_ieee_arithmetic();
+  require_sound_build();
   for (Index i = 0; i < x.rows() && x.is_sparse(); ++i) {
     if (x.row(i).size < 0) fail({name, " has a sparse row that ends before it starts, row ", first_row + i});
   }

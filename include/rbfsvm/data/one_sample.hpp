@@ -15,7 +15,7 @@ class scratch {
   scratch(void* start, std::size_t bytes) : memory_(start, bytes, std::pmr::new_delete_resource()) {}
 
   template <class T>
-  T* get(Index count) {
+  [[gnu::noinline]] T* get(Index count) {
     return static_cast<T*>(memory_.allocate(static_cast<std::size_t>(count) * sizeof(T), 64));
   }
 

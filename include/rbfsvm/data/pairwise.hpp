@@ -48,7 +48,7 @@ double dot(const A& a, const B& b) {
 template <class T>
 double value_at(const row_view<T>& row, Index column) {
   if (!row.sparse) return static_cast<double>(row.values[require_range("a column", column, 0, row.size - 1)]);
-  const Index k = std::lower_bound(row.columns, row.columns + row.size, column) - row.columns;
+  const Index k = count_below(slice<int>(row.columns, row.size), column);
   return k < row.size && row.columns[k] == column ? static_cast<double>(row.values[k]) : 0;
 }
 

@@ -11,12 +11,11 @@
 
 namespace rbfsvm {
 
-/// Rows, columns and sparse non-zeros are indexed by int, as in Eigen's sparse matrices.
-inline constexpr Index max_index = std::numeric_limits<int>::max();
-/// The most values that one Gram or feature matrix may store: 32 GiB of doubles.
-inline constexpr Index max_matrix_values = Index{1} << 32;
-
 namespace detail {
+
+inline int checked_nonzeros(tally count) {
+  return static_cast<int>(require_range("the number of non-zeros", count, 0, max_index));
+}
 
 /// One sample: `size` stored values, in the columns `columns` if it is sparse.
 template <class Scalar>
@@ -41,6 +40,12 @@ class samples {
   using StorageKind = void;  ///< not known when compiling; a functor is passed dense rows
 
   samples() = default;
+  // Out of line, as those of `list` are.
+  [[gnu::noinline]] samples(const samples&) = default;
+  samples(samples&&) noexcept = default;
+  [[gnu::noinline]] samples& operator=(const samples&) = default;
+  [[gnu::noinline]] samples& operator=(samples&&) noexcept = default;
+  [[gnu::noinline]] ~samples() = default;
 
   explicit samples(dense_matrix<T>&& x) {
     const auto owner = std::make_shared<dense_matrix<T>>(std::move(x));
@@ -72,8 +77,9 @@ class samples {
   [[nodiscard]] bool is_sparse() const { return starts_ != nullptr; }
   /// The number of stored values, zero or not.
   [[nodiscard]] Index stored() const { return is_sparse() ? starts_[rows_] - starts_[0] : rows_ * cols_; }
-  [[nodiscard]] Index bytes() const {
-    return stored() * Index{sizeof(T)} + (is_sparse() ? (stored() + rows_) * Index{sizeof(int)} : 0);
+  [[nodiscard]] std::int64_t bytes() const {
+    return detail::bytes_of<T>(stored()) +
+           (is_sparse() ? detail::bytes_of<int>(stored()) + detail::bytes_of<int>(rows_) : 0);
   }
 
   [[nodiscard]] detail::row_view<T> row(Index i) const {
@@ -95,9 +101,9 @@ class samples {
 
   /// A copy of the chosen rows, in the same storage.
   [[nodiscard]] samples select(detail::slice<int> chosen) const {
-    Index count = 0;
-    for (const int i : chosen) count += row(i).size;
-    if (is_sparse()) detail::require_range("the number of non-zeros", count, 0, max_index);
+    detail::tally total = 0;
+    for (const int i : chosen) total += row(i).size;
+    const Index count = is_sparse() ? detail::checked_nonzeros(total) : detail::area(chosen.size(), cols_);
     struct storage {
       detail::buffer<T> values;
       detail::buffer<int> indices;  ///< the start of each row, then the columns
@@ -146,7 +152,7 @@ class samples {
     Index count = 0;
     for (Index i = 0; i < rows_; ++i) each_nonzero(i, [&](int, T) { ++count; });
     sparse_matrix<T> result(rows_, cols);
-    result.resizeNonZeros(detail::require_range("the number of non-zeros", count, 0, max_index));
+    result.resizeNonZeros(detail::checked_nonzeros(count));
     int next = 0;
     for (Index i = 0; i < rows_; ++i) {
       each_nonzero(i, [&](int column, T value) {
@@ -186,7 +192,7 @@ bool identical(const samples<T>& a, const samples<T>& b) {
 template <class Matrix, class T>
 Matrix stack(const list<samples<T>>& parts, Index cols) {
   list<Index> first_row(parts.size() + 1);
-  list<Index> first_value(parts.size() + 1);
+  list<tally> first_value(parts.size() + 1);
   for (Index k = 0; k < parts.size(); ++k) {
     first_row[k + 1] = first_row[k] + parts[k].rows();
     first_value[k + 1] = first_value[k] + parts[k].stored();
@@ -195,7 +201,7 @@ Matrix stack(const list<samples<T>>& parts, Index cols) {
   Matrix result(require_range("the number of rows", first_row.back(), 0, max_index), cols);
   T* values = nullptr;
   if constexpr (sparse_eigen<Matrix>) {
-    result.resizeNonZeros(require_range("the number of non-zeros", first_value.back(), 0, max_index));
+    result.resizeNonZeros(checked_nonzeros(first_value.back()));
     prefer_huge_pages(result.innerIndexPtr(), static_cast<std::size_t>(first_value.back()) * sizeof(int));
     values = result.valuePtr();
   } else {
@@ -203,7 +209,7 @@ Matrix stack(const list<samples<T>>& parts, Index cols) {
   }
   prefer_huge_pages(values, static_cast<std::size_t>(first_value.back()) * sizeof(T));
   parallel_for(parts.size(), 8 * static_cast<double>(first_value.back()), [&](Index k) {
-    Index next = first_value[k];
+    auto next = static_cast<Index>(first_value[k]);
     for (Index i = 0; i < parts[k].rows(); ++i) {
       const auto row = parts[k].row(i);
       std::copy_n(row.values, row.size, values + next);
@@ -226,10 +232,7 @@ class sparse_builder {
     rows_->columns.push_back(column);
     rows_->values.push_back(value);
   }
-  void end_row() {
-    rows_->starts.push_back(
-        static_cast<int>(require_range("the number of non-zeros", rows_->values.size(), 0, max_index)));
-  }
+  void end_row() { rows_->starts.push_back(checked_nonzeros(rows_->values.size())); }
   void reserve(std::size_t values) {
     rows_->columns.reserve(values);
     rows_->values.reserve(values);

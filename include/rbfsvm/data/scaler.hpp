@@ -148,7 +148,7 @@ class scaler {
   template <class Rule>
   static scaler fitted(const column_summary& x, const Rule& rule) {
     if (x.rows == 0) detail::fail({"x has no rows to fit a scaler to"});
-    Index nonzeros = 0;
+    detail::tally nonzeros = 0;
     for (const auto& spread : x.spreads) nonzeros += spread.nonzeros;
     const bool keep_zeros = x.sparse && 4 * nonzeros / x.rows < x.cols;
     std::vector<column_scale> columns;

@@ -32,7 +32,7 @@ struct kernel_parameters {
   Index dimension = 0;  ///< Taylor's and Fourier's, as is the centre
   origin centre = {};
   /// The rest are Fourier's. The frequencies are in the map's own scalar.
-  std::tuple<samples<float>, samples<double>> frequencies = {};
+  std::pair<samples<float>, samples<double>> frequencies = {};
   double phase = 0;   ///< of the last feature, if their number is odd
   bool dense = true;  ///< whether samples are multiplied as dense
 };

@@ -12,7 +12,7 @@ template <class T, class Scalar>
 class dot_matrix final : public kernel_matrix<T> {
  public:
   /// Without `columns`, the square matrix of the reference samples.
-  dot_matrix(const reference_pointer<T, Scalar>& rows, const samples<Scalar>* columns)
+  [[gnu::noinline]] dot_matrix(const reference_pointer<T, Scalar>& rows, const samples<Scalar>* columns)
       : rows_(rows),
         other_(columns != nullptr ? rows_->kernel().adapt(*columns, rows_->source().cols())
                                   : rows_->source()),
@@ -22,9 +22,9 @@ class dot_matrix final : public kernel_matrix<T> {
 
   dot_matrix(const dot_matrix&) = delete;
 
-  [[nodiscard]] std::unique_ptr<column_set<T>> columns(slice<int> chosen) const override {
+  [[nodiscard, gnu::noinline]] std::unique_ptr<column_set<T>> columns(slice<int> chosen) const override {
     if (std::isinf(rounding_)) fail_on_overflow();
-    return std::make_unique<chosen_columns>(*this, chosen);
+    return unique_as<column_set<T>, chosen_columns>(*this, chosen);
   }
 
   [[nodiscard]] double rounding() const override { return rounding_; }
@@ -38,7 +38,7 @@ class dot_matrix final : public kernel_matrix<T> {
   }
 
   void sort_by_position(slice<int> chosen, int* first, int* last) const override {
-    detail::sort_by_position(*points_, rows_->layout().slots(), chosen, first, last);
+    detail::sort_by_position(*points_, rows_->layout().slot_count(), chosen, first, last);
   }
 
  private:
@@ -50,7 +50,7 @@ class dot_matrix final : public kernel_matrix<T> {
           chosen_(chosen.begin(), chosen.end()),
           panels_(matrix.rows_->layout(), *matrix.points_, chosen) {
       if (!skips()) return;
-      strip_boxes_ = boxes<T>(*matrix.points_, matrix.rows_->layout().slots(), chosen);
+      strip_boxes_ = boxes<T>(*matrix.points_, matrix.rows_->layout().slot_count(), chosen);
       group_boxes_ = boxes<T>(strip_boxes_, strips_in_group);
     }
 

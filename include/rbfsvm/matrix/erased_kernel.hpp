@@ -152,8 +152,13 @@ class kernel_holder final : public erased_kernel<Scalar> {
 };
 
 template <class X, class K>
-using holder_for = kernel_holder<typename X::Scalar, std::decay_t<K>,
-                                 sparse_eigen<X> && !takes_any_row<std::decay_t<K>, typename X::Scalar>>;
+inline constexpr bool gets_sparse_rows =
+    sparse_eigen<X> && !takes_any_row<std::decay_t<K>, typename X::Scalar>;
+
+template <class Scalar, class K, bool Sparse>
+kernel_pointer<Scalar> hold(const K& kernel) {
+  return shared_as<erased_kernel<Scalar>, kernel_holder<Scalar, K, Sparse>>(kernel);
+}
 
 /// A copy of `kernel` for samples of the matrix type X.
 template <class X, class K>
@@ -161,7 +166,7 @@ kernel_pointer<typename X::Scalar> erase_kernel(const K& kernel) {
   static_assert(
       has_dot_form<K> || !requires { kernel.dot_form(); },
       "dot_form() must give a form with geometry(), which is a dot_geometry, and sensitivity(norm)");
-  return std::make_shared<holder_for<X, K>>(kernel);
+  return hold<typename X::Scalar, std::decay_t<K>, gets_sparse_rows<X, K>>(kernel);
 }
 
 }  // namespace rbfsvm::detail

@@ -32,12 +32,15 @@ class erased_map {
   virtual ~erased_map() = default;
 
   [[nodiscard]] virtual Index features() const = 0;
+  /// The width of the samples.
+  [[nodiscard]] virtual Index dimension() const = 0;
+
   /// The features of checked samples, row after row.
   [[nodiscard]] virtual samples<Scalar> transform(const samples<Scalar>& x) const = 0;
   /// out[i] += (the features of row i) . w, if the map can do that without them. Otherwise false.
   virtual bool multiply(const samples<Scalar>& x, const double* w, double* out) const = 0;
   /// The size of the numbers that define it, if it tells.
-  [[nodiscard]] virtual Index bytes() const = 0;
+  [[nodiscard]] virtual tally bytes() const = 0;
   /// The map as a kernel.
   [[nodiscard]] virtual kernel_pointer<Scalar> kernel() const = 0;
   [[nodiscard]] virtual std::optional<landmark_form<Scalar>> landmarks() const = 0;
@@ -64,12 +67,15 @@ class map_holder final : public erased_map<typename X::Scalar> {
 
  public:
   map_holder(const K& map, Index width)
-      : kernel_(std::make_shared<holder_for<X, K>>(map)), map_(kernel_->functor()), width_(width) {
+      : kernel_(erase_kernel<X>(map)),
+        map_(static_cast<const kernel_holder<Scalar, K, gets_sparse_rows<X, K>>&>(*kernel_).functor()),
+        width_(width) {
     require_range("the feature count", static_cast<Index>(map_.features()), 1,
                   std::numeric_limits<Index>::max());
   }
 
   [[nodiscard]] Index features() const override { return static_cast<Index>(map_.features()); }
+  [[nodiscard]] Index dimension() const override { return width_; }
   [[nodiscard]] kernel_pointer<Scalar> kernel() const override { return kernel_; }
 
   bool multiply(const samples<Scalar>& x, const double* w, double* out) const override {
@@ -78,8 +84,8 @@ class map_holder final : public erased_map<typename X::Scalar> {
     return can;
   }
 
-  [[nodiscard]] Index bytes() const override {
-    if constexpr (requires { map_.bytes(); }) return static_cast<Index>(map_.bytes());
+  [[nodiscard]] tally bytes() const override {
+    if constexpr (requires { map_.bytes(); }) return static_cast<tally>(map_.bytes());
     return 0;
   }
 
@@ -127,7 +133,7 @@ class map_holder final : public erased_map<typename X::Scalar> {
     }
   }
 
-  std::shared_ptr<const holder_for<X, K>> kernel_;
+  kernel_pointer<Scalar> kernel_;
   const K& map_;
   Index width_;
 };

@@ -11,8 +11,8 @@ template <class Scalar>
 class functor_matrix final : public listed_matrix {
  public:
   /// Without `columns`, the square matrix of the rows.
-  functor_matrix(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& rows,
-                 const samples<Scalar>* columns)
+  [[gnu::noinline]] functor_matrix(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& rows,
+                                   const samples<Scalar>* columns)
       : kernel_(kernel),
         rows_(kernel_->adapt(rows, (columns != nullptr ? *columns : rows).cols())),
         columns_(columns != nullptr ? kernel_->adapt(*columns, rows.cols()) : rows_) {

@@ -32,12 +32,12 @@ class gram_block {
   }
 
   [[nodiscard]] bool is_deferred() const { return matrix_ != nullptr; }
-  [[nodiscard]] Index evaluations() const { return evaluations_; }
+  [[nodiscard]] tally evaluations() const { return evaluations_; }
   /// Null if it is yet to be computed.
   const T* operator[](Index i) const { return rows_[i]; }
 
   /// Several rows at once cost less each.
-  void compute(slice<int> wanted) {
+  [[gnu::noinline]] void compute(slice<int> wanted) {
     int missing[tile_height];
     for (Index next = 0; next < wanted.size();) {
       Index count = 0;
@@ -70,12 +70,12 @@ class gram_block {
 
   buffer<T> values_;
   Index capacity_ = 0;
-  list<const T*> rows_;
+  list<T*> rows_;
   const kernel_matrix<T>* matrix_ = nullptr;
   slice<int> samples_{};
   std::unique_ptr<column_set<T>> columns_;
   strided<T> unused_{};
-  Index evaluations_ = 0;
+  tally evaluations_ = 0;
 };
 
 }  // namespace rbfsvm::detail

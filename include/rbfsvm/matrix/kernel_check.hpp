@@ -16,9 +16,8 @@ void require_samples(const erased_kernel<Scalar>& kernel, std::string_view what)
 /// The entries among a few rows of a square matrix.
 class kernel_sample {
  public:
-  kernel_sample(const kernel_matrix<double>& matrix, const list<int>& rows)
-      : rows_(rows), entries_(rows.size(), rows.size()) {
-    fill(*matrix.columns(rows), rows, [&](Index i) { return &entries_(i, 0); });
+  kernel_sample(const kernel_matrix<double>& matrix, const list<int>& rows) : rows_(rows) {
+    fill(*matrix.columns(rows), rows, [&](Index i) { return entries_[i]; });
   }
 
   template <class Scalar>
@@ -30,7 +29,9 @@ class kernel_sample {
 
   [[nodiscard]] double magnitude() const {
     double largest = 0;
-    for (Index k = 0; k < entries_.size(); ++k) largest = std::max(largest, std::abs(entries_.data()[k]));
+    for (const auto& row : entries_) {
+      for (const double entry : row) largest = std::max(largest, std::abs(entry));
+    }
     return largest;
   }
 
@@ -38,9 +39,9 @@ class kernel_sample {
     const double slack = rounding * magnitude();
     for (Index i = 0; i < rows_.size(); ++i) {
       for (Index j = 0; j < i; ++j) {
-        if (std::abs(entries_(i, j) - entries_(j, i)) <= slack) continue;
-        fail({"a kernel must be symmetric, but it gives ", entries_(i, j), " for rows ", rows_[i], " and ",
-              rows_[j], ", and ", entries_(j, i), " the other way round"});
+        if (std::abs(entries_[i][j] - entries_[j][i]) <= slack) continue;
+        fail({"a kernel must be symmetric, but it gives ", entries_[i][j], " for rows ", rows_[i], " and ",
+              rows_[j], ", and ", entries_[j][i], " the other way round"});
       }
     }
   }
@@ -52,7 +53,7 @@ class kernel_sample {
     bool apart = false;
     for (Index i = 0; i < rows_.size(); ++i) {
       for (Index j = 0; j < i; ++j) {
-        const double excess = entries_(i, j) - std::max(entries_(i, i), entries_(j, j));
+        const double excess = entries_[i][j] - std::max(entries_[i][i], entries_[j][j]);
         if (excess < -slack) return;
         apart = apart || excess > slack;
       }
@@ -68,7 +69,7 @@ class kernel_sample {
   static constexpr double rounding = 1e-4;
 
   list<int> rows_;
-  dense_matrix<double> entries_;
+  double entries_[size][size] = {};
 };
 
 }  // namespace rbfsvm::detail

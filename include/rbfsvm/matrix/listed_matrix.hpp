@@ -10,7 +10,7 @@ namespace rbfsvm::detail {
 class listed_matrix : public kernel_matrix<double> {
  public:
   [[nodiscard]] std::unique_ptr<column_set<double>> columns(slice<int> chosen) const final {
-    return std::make_unique<chosen_columns>(*this, chosen);
+    return unique_as<column_set<double>, chosen_columns>(*this, chosen);
   }
   [[nodiscard]] double rounding() const final { return std::numeric_limits<double>::epsilon() * magnitude_; }
   [[nodiscard]] double magnitude() const final { return magnitude_; }

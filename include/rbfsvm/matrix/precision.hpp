@@ -33,7 +33,7 @@ template <class T, class Scalar>
 reference_pointer<T, Scalar> reference_within(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
                                               double allowance, bool repair) {
   if (!kernel->geometry()) return nullptr;
-  auto points = std::make_shared<reference_points<T, Scalar>>(kernel, x, repair ? allowance : HUGE_VAL);
+  auto points = shared_as<reference_points<T, Scalar>>(kernel, x, repair ? allowance : HUGE_VAL);
   // On a.b alone, the functor would round as much as tiles in double. A user's form may cancel in any way.
   if (std::same_as<T, double> && kernel->kind() != kernel_kind::custom) return points;
   // Past this squared length so many pairs need repair that double is faster.
@@ -49,8 +49,8 @@ std::unique_ptr<kernel_matrix<double>> matrix_in_double(const reference_pointer<
                                                         const kernel_pointer<Scalar>& kernel,
                                                         const samples<Scalar>& x,
                                                         const std::type_identity_t<samples<Scalar>>* other) {
-  if (points) return std::make_unique<dot_matrix<double, Scalar>>(points, other);
-  return std::make_unique<functor_matrix<Scalar>>(kernel, x, other);
+  if (points) return unique_as<kernel_matrix<double>, dot_matrix<double, Scalar>>(points, other);
+  return unique_as<kernel_matrix<double>, functor_matrix<Scalar>>(kernel, x, other);
 }
 
 template <class Scalar>
@@ -72,7 +72,7 @@ struct training_matrix {
     training_matrix matrix{matrix_in_double(kernel, x, nullptr)};
     if (!matrix.repays_float(variables)) return matrix;
     if (const auto points = reference_within<float>(kernel, x, descent_allowance, false))
-      matrix.in_float = std::make_unique<dot_matrix<float, Scalar>>(points, nullptr);
+      matrix.in_float = unique_as<kernel_matrix<float>, dot_matrix<float, Scalar>>(points, nullptr);
     return matrix;
   }
 

@@ -22,7 +22,7 @@ void for_each_tile(const column_set<T>& columns, slice<int> rows, Index first, I
 
 template <class T>
 double work_of(const column_set<T>& columns, slice<int> rows) {
-  return static_cast<double>(rows.size() * columns.size()) * columns.cost();
+  return times(rows.size(), columns.size()) * columns.cost();
 }
 
 /// line_of(r)[j] = k(rows[r], column j)
@@ -47,8 +47,8 @@ void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of) 
 
 /// With `mirrored`, the rows before `first` also get there the sums of their own entries times the factors.
 template <class T>
-void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* factors, Index first,
-                      double* sums, double* mirrored = nullptr) {
+[[gnu::noinline]] void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* factors,
+                                        Index first, double* sums, double* mirrored = nullptr) {
   const Index count = std::min(columns.strip(), columns.size() - first);
   for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
     for (Index r = 0; mirrored != nullptr && r < std::min(height, first - top); ++r)
@@ -64,7 +64,8 @@ void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* fa
 
 /// sums[j] += the sum over r of factors[r] * k(rows[r], column j). Only the sum within a tile is taken in T.
 template <class T>
-void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> factors, double* sums) {
+[[gnu::noinline]] void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> factors,
+                                  double* sums) {
   const list<T> in_t(factors.begin(), factors.end());
   const double work = work_of(columns, rows);
   if (columns.skips()) {
@@ -73,15 +74,15 @@ void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> fac
         columns.size(), strips_in_group * columns.strip(), usual_share * work, [&](Index start, Index width) {
           list<int> near_group = indices(rows.size());
           columns.keep_near(rows, start, true, near_group);
-          list<int> near;
+          list<int> near_strip;
           for (Index first = start; first < start + width && !near_group.empty(); first += columns.strip()) {
-            columns.keep_near(rows, first, false, near = near_group);
-            accumulate_strip(columns, gather(rows, near), gather(in_t, near).data(), first, sums);
+            columns.keep_near(rows, first, false, near_strip = near_group);
+            accumulate_strip(columns, gather(rows, near_strip), gather(in_t, near_strip).data(), first, sums);
           }
         });
   }
   constexpr double task_work = 1e5;  // enough to repay taking a task
-  const double strip_work = static_cast<double>(rows.size() * columns.strip()) * columns.cost();
+  const double strip_work = times(rows.size(), columns.strip()) * columns.cost();
   const auto strips = static_cast<Index>(std::clamp(task_work / (strip_work + 1), 1.0, 64.0));
   parallel_blocks(columns.size(), strips * columns.strip(), work, [&](Index start, Index width) {
     for (Index first = start; first < start + width; first += columns.strip())
@@ -96,7 +97,7 @@ inline void accumulate_square(const column_set<double>& columns, slice<int> rows
   const Index size = rows.size();
   const Index strips = divide_up(size, columns.strip());
   const Index tasks = std::min<Index>(strips, 64);
-  list<double> mirrored(tasks * size);
+  list<double> mirrored(area(tasks, size));
   parallel_for(tasks, work_of(columns, rows) / 2, [&](Index task) {
     for (Index strip = strips - 1 - task; strip >= 0; strip -= tasks) {
       const Index first = strip * columns.strip();
@@ -129,7 +130,7 @@ inline void accumulate_compensated(const column_set<double>& columns, slice<int>
 
 /// sums[j] += the sum over r of factors[r] * k(rows[r], chosen[j]). Adding the terms up may cost `slack`,
 /// beside their own rounding. Returns the entries that it asked for.
-inline Index add_rows(const kernel_matrix<double>& matrix, const list<int>& rows, slice<double> factors,
+inline tally add_rows(const kernel_matrix<double>& matrix, const list<int>& rows, slice<double> factors,
                       const list<int>& chosen, double slack, double* sums) {
   if (rows.empty() || chosen.empty()) return 0;
   const auto columns = matrix.columns(chosen);
@@ -137,11 +138,11 @@ inline Index add_rows(const kernel_matrix<double>& matrix, const list<int>& rows
   for (const double factor : factors) largest_sum += std::abs(factor) * matrix.magnitude();
   if (largest_sum * std::numeric_limits<double>::epsilon() > slack) {
     accumulate_compensated(*columns, rows, factors, sums);
-    return rows.size() * chosen.size();
+    return tally{rows.size()} * chosen.size();
   }
   const bool square = rows == chosen && !columns->skips();
   square ? accumulate_square(*columns, rows, factors, sums) : accumulate(*columns, rows, factors, sums);
-  return rows.size() * chosen.size() / (square ? 2 : 1);
+  return tally{rows.size()} * chosen.size() / (square ? 2 : 1);
 }
 
 }  // namespace rbfsvm::detail

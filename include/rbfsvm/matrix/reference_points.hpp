@@ -39,7 +39,7 @@ class reference_points {
     repairs_ = geometry_.radial && !(worst_error(largest_norm_) <= accuracy_);
     magnitude_ = std::max(find_magnitude(), std::numeric_limits<double>::min());
     // Boxes cost as much as entries on long rows, and need points that rounding has not blurred.
-    if (geometry_.radial && frame_.dense() && frame_.slots() <= 128 && x.rows() >= least_local_rows &&
+    if (geometry_.radial && frame_.dense() && frame_.slot_count() <= 128 && x.rows() >= least_local_rows &&
         rounding(0) < 1e-3 && worst_error(largest_norm_) < 1e-2)
       find_reach();
   }
@@ -61,7 +61,7 @@ class reference_points {
 
   /// The error of an entry against samples of squared length up to `other_norm`. A radial kernel is
   /// negligible for samples much longer than these, so they do not count.
-  [[nodiscard]] double rounding(double other_norm) const {
+  [[nodiscard, gnu::noinline]] double rounding(double other_norm) const {
     const double norm = geometry_.radial ? largest_norm_ : std::max(largest_norm_, other_norm);
     const double sensitivity = kernel_->sensitivity(norm);
     const double error = sensitivity < norm_limit<T> && norm < norm_limit<T>
@@ -78,7 +78,7 @@ class reference_points {
   }
 
   /// Finishes a tile of dot products. `functor(r, j)` is the functor's value for an entry.
-  void finish(const dot_tile<T>& tile, function_ref<double(Index, Index)> functor) const {
+  [[gnu::noinline]] void finish(const dot_tile<T>& tile, function_ref<double(Index, Index)> functor) const {
     kernel_->finish(tile);
     for (Index r = 0; repairs_ && r < tile.row_norms.size(); ++r) {
       // The error is relative to the value, so only near pairs matter, and their lengths are about equal.
@@ -94,7 +94,7 @@ class reference_points {
   }
 
   /// The functor's value for sample i and row j of `other`.
-  [[nodiscard]] double functor_value(int i, const samples<Scalar>& other, int j) const {
+  [[nodiscard, gnu::noinline]] double functor_value(int i, const samples<Scalar>& other, int j) const {
     double value = 0;
     kernel_->evaluate(x_.row(i), other, {&j, 1}, std::max(x_.cols(), other.cols()), &value);
     return value;
@@ -119,15 +119,15 @@ class reference_points {
   void find_reach() {
     const auto reach = static_cast<T>(-2 * std::log2(rounding(0) / 8));
     const list<int> sample = spread_over(points_.size(), 32);
-    Index far = 0;
+    Index distant = 0;
     for (const int i : sample) {
       for (const int j : sample) {
         const auto shared =
-            static_cast<T>(inner_product(points_.values(i), points_.values(j), frame_.slots()));
-        far += static_cast<Index>(2 * (points_.half_norm(i) + points_.half_norm(j) - shared) > reach);
+            static_cast<T>(inner_product(points_.values(i), points_.values(j), frame_.slot_count()));
+        distant += static_cast<Index>(2 * (points_.half_norm(i) + points_.half_norm(j) - shared) > reach);
       }
     }
-    if (5 * far > 4 * sample.size() * sample.size()) reach_ = reach;
+    if (5 * distant > 4 * sample.size() * sample.size()) reach_ = reach;
   }
 
   [[nodiscard]] double worst_error(double norm) const {

@@ -32,7 +32,7 @@ class row_cache {
   }
 
   /// Keeps the rows of these variables while there is room. Returns the entries that it computed.
-  Index keep(slice<int> variables) {
+  tally keep(slice<int> variables) {
     list<int> fresh;
     list<T*> lines;
     for (Index k = 0; k < variables.size() && room_ > 0; ++k) {
@@ -41,7 +41,7 @@ class row_cache {
       fresh.push_back(samples_[variables[k]]);
     }
     if (!fresh.empty()) fill(all_columns(), fresh, [&](Index r) { return lines[r]; });
-    return fresh.size() * samples_.size();
+    return tally{fresh.size()} * samples_.size();
   }
 
  private:
@@ -53,7 +53,7 @@ class row_cache {
   /// Memory is taken in chunks that huge pages can back.
   static constexpr double chunk_bytes = 24 << 20;
 
-  [[nodiscard]] double row_bytes() const { return static_cast<double>(stride_ * Index{sizeof(T)}); }
+  [[nodiscard]] double row_bytes() const { return static_cast<double>(bytes_of<T>(stride_)); }
 
   T* new_row() {
     if (unused_ == 0) {
@@ -69,7 +69,7 @@ class row_cache {
   slice<int> samples_;
   Index stride_;
   std::unique_ptr<column_set<T>> columns_;
-  list<const T*> rows_;
+  list<T*> rows_;
   list<buffer<T>> chunks_;
   Index room_ = 0;    ///< rows that may still be kept
   Index unused_ = 0;  ///< rows left in the last chunk

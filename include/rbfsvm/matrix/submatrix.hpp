@@ -26,7 +26,7 @@ class submatrix {
   [[nodiscard]] double rounding() const { return all_->cache.matrix().rounding(); }
   [[nodiscard]] double cost() const { return all_->cache.matrix().cost(); }
   /// Those of the whole problem.
-  [[nodiscard]] Index evaluations() const { return all_->evaluations + all_->block.evaluations(); }
+  [[nodiscard]] tally evaluations() const { return all_->evaluations + all_->block.evaluations(); }
 
   /// The entries among `places`, which in a problem of one block are all. It lasts until the next call.
   gram_block<T>& block(slice<int> places) {
@@ -49,7 +49,7 @@ class submatrix {
   }
 
   /// sums[j] += the sum over r of factors[r] * the entry (places[r], j).
-  void add_rows(slice<int> places, slice<double> factors, double* sums) {
+  [[gnu::noinline]] void add_rows(slice<int> places, slice<double> factors, double* sums) {
     if (all_->block.is_deferred()) return all_->block.add_rows(places, factors, sums);
     all_->last_moves = places.size() <= max_block_size ? places.size() : 0;
     if (places.empty()) return;
@@ -66,7 +66,7 @@ class submatrix {
     row_cache<T> cache;
     gram_block<T> block = {};
     Index last_moves = 0;
-    Index evaluations = 0;
+    tally evaluations = 0;
   };
 
   /// These columns against variables of which some have their rows in the cache. Its tiles are as tall as
@@ -124,9 +124,9 @@ class submatrix {
 
   /// Calls `use` with these columns, and the numbers by which they know the rows of the `chosen` variables.
   void with_rows(const list<int>& chosen, function_ref<void(const column_set<T>&, slice<int>)> use) {
-    const Index misses =
+    const auto misses =
         std::count_if(chosen.begin(), chosen.end(), [&](int i) { return all_->cache[i] == nullptr; });
-    all_->evaluations += misses * variables_.size();
+    all_->evaluations += tally{misses} * variables_.size();
     if (misses == chosen.size()) return use(computed_columns(), gather(all_->cache.samples(), chosen));
     use(partly_kept(*this, misses > 0 ? &computed_columns() : nullptr), chosen);
   }

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <functional>
 #include <mutex>
-#include <stop_token>
 
+#include "../base/stop_signal.hpp"
 #include "../base/threads.hpp"
 
 namespace rbfsvm {
@@ -27,7 +27,7 @@ namespace detail {
 /// Several threads may share one.
 class monitor {
  public:
-  monitor(std::function<void(const training_progress&)> progress, std::stop_token stop, double limit_seconds,
+  monitor(std::function<void(const training_progress&)> progress, stop_signal stop, double limit_seconds,
           Index problems)
       : progress_(std::move(progress)),
         stop_(std::move(stop)),
@@ -98,7 +98,7 @@ class monitor {
   }
 
   std::function<void(const training_progress&)> progress_;
-  std::stop_token stop_;
+  stop_signal stop_;
   double limit_seconds_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<training_status> status_ = training_status::converged;

@@ -32,14 +32,14 @@ struct variables {
   [[nodiscard]] Index end(int group) const { return group == 0 ? split : size(); }
   [[nodiscard]] int group_of(Index i) const { return i < split ? 0 : 1; }
   [[nodiscard]] bool is_free(Index i) const { return std::min(value[i] - lower[i], upper[i] - value[i]) > 0; }
-  [[nodiscard]] list<int> free() const {
+  [[nodiscard, gnu::noinline]] list<int> free() const {
     return where(size(), [&](int i) { return is_free(i); });
   }
 
   /// `chosen` has those of the first group first.
-  [[nodiscard]] variables subset(slice<int> chosen) const {
+  [[nodiscard, gnu::noinline]] variables subset(slice<int> chosen) const {
     return {gather(lower, chosen), gather(upper, chosen), gather(value, chosen), gather(gradient, chosen),
-            std::lower_bound(chosen.begin(), chosen.end(), split) - chosen.begin()};
+            count_below(chosen, split)};
   }
 };
 
@@ -50,7 +50,7 @@ struct known_product {
   list<int> corrected = {};  ///< 1 where the product was computed in double
   double error = 0;          ///< how far the others may be off
 
-  [[nodiscard]] known_product subset(slice<int> chosen) const {
+  [[nodiscard, gnu::noinline]] known_product subset(slice<int> chosen) const {
     if (value.empty()) return {};
     return {gather(value, chosen), gather(product, chosen), gather(corrected, chosen), error};
   }
@@ -70,8 +70,8 @@ struct solution {
   double gap = 0;
   double quadratic = 0;  ///< b'Kb
   double linear = 0;     ///< p'b
-  Index iterations = 0;
-  Index evaluations = 0;              ///< of kernel entries, or of products with a row of features
+  tally iterations = 0;
+  tally evaluations = 0;              ///< of kernel entries, or of products with a row of features
   Eigen::VectorXd weights;            ///< the sum of b times features, from a solver that has them
   known_product known;                ///< of `value`, from the exact solver
   double highest_rising = -HUGE_VAL;  ///< the largest gradient in the first group of a variable that can rise

@@ -10,22 +10,23 @@ namespace rbfsvm::detail {
 /// Sorts `places` so that near points[chosen[place]] are adjacent, by splitting the coordinate that varies
 /// most at its mean, again and again.
 template <class T>
-void sort_by_position(const point_set<T>& points, Index slots, slice<int> chosen, int* first, int* last,
+void sort_by_position(const point_set<T>& points, Index slot_count, slice<int> chosen, int* first, int* last,
                       int depth = 0) {
-  if (last - first <= panel_width || depth > 60) return;
-  list<T> sums(slots);
-  list<T> spreads(slots);
-  const list<int> sample = spread_over(last - first, std::clamp<Index>((last - first) / 8, 16, 256));
+  const auto size = static_cast<Index>(last - first);
+  if (size <= panel_width || depth > 60) return;
+  list<T> sums(slot_count);
+  list<T> spreads(slot_count);
+  const list<int> sample = spread_over(size, std::clamp<Index>(size / 8, 16, 256));
   for (const int k : sample) {
     const T* x = points.values(chosen[first[k]]);
-    for (Index j = 0; j < slots; ++j) {
+    for (Index j = 0; j < slot_count; ++j) {
       sums[j] += x[j];
       spreads[j] += x[j] * x[j];
     }
   }
   const auto count = static_cast<T>(sample.size());
-  for (Index j = 0; j < slots; ++j) spreads[j] -= sums[j] * sums[j] / count;
-  const Index slot = std::max_element(spreads.begin(), spreads.end()) - spreads.begin();
+  for (Index j = 0; j < slot_count; ++j) spreads[j] -= sums[j] * sums[j] / count;
+  const auto slot = static_cast<Index>(std::max_element(spreads.begin(), spreads.end()) - spreads.begin());
   const T mean = sums[slot] / count;
   int* middle = first;
   for (int* next = first; next != last; ++next) {  // a partition without branches, which would be guesses
@@ -33,9 +34,9 @@ void sort_by_position(const point_set<T>& points, Index slots, slice<int> chosen
     std::iter_swap(middle, next);
     middle += static_cast<int>(below);
   }
-  if (middle == first || middle == last) middle = first + (last - first) / 2;
-  sort_by_position(points, slots, chosen, first, middle, depth + 1);
-  sort_by_position(points, slots, chosen, middle, last, depth + 1);
+  if (middle == first || middle == last) middle = first + size / 2;
+  sort_by_position(points, slot_count, chosen, first, middle, depth + 1);
+  sort_by_position(points, slot_count, chosen, middle, last, depth + 1);
 }
 
 /// The bounding box of each run of chosen points.
@@ -44,17 +45,17 @@ class boxes {
  public:
   boxes() = default;
 
-  boxes(const point_set<T>& points, Index slots, slice<int> chosen)
-      : boxes(slots, panel_width, divide_up(chosen.size(), panel_width)) {
+  boxes(const point_set<T>& points, Index slot_count, slice<int> chosen)
+      : boxes(slot_count, panel_width, divide_up(chosen.size(), panel_width)) {
     for (Index j = 0; j < chosen.size(); ++j)
       include(j / run_, points.values(chosen[j]), points.values(chosen[j]));
   }
 
   /// Boxes around runs of `count` smaller ones.
-  boxes(const boxes& small, Index count)
-      : boxes(small.slots_, small.run_ * count, divide_up(small.low_.size() / small.slots_, count)) {
-    for (Index k = 0; k < small.low_.size() / slots_; ++k)
-      include(k / count, &small.low_[k * slots_], &small.high_[k * slots_]);
+  boxes(const boxes& inner, Index count)
+      : boxes(inner.slots_, inner.run_ * count, divide_up(inner.low_.size() / inner.slots_, count)) {
+    for (Index k = 0; k < inner.low_.size() / slots_; ++k)
+      include(k / count, &inner.low_[k * slots_], &inner.high_[k * slots_]);
   }
 
   /// Keeps the `places` whose points[rows[place]] are within a squared distance `reach` of the box that holds
@@ -92,11 +93,11 @@ class boxes {
   }
 
  private:
-  boxes(Index slots, Index run, Index count)
-      : slots_(slots),
+  boxes(Index slot_count, Index run, Index count)
+      : slots_(slot_count),
         run_(run),
-        low_(count * slots, std::numeric_limits<T>::max()),
-        high_(count * slots, std::numeric_limits<T>::lowest()) {}
+        low_(count * slot_count, std::numeric_limits<T>::max()),
+        high_(count * slot_count, std::numeric_limits<T>::lowest()) {}
 
   void include(Index box, const T* low, const T* high) {
     for (Index j = 0; j < slots_; ++j) {

@@ -19,7 +19,7 @@ class padded_matrix {
       : rows_(rows),
         cols_(cols),
         stride_((divide_up(cols, panel_width) | 1) * panel_width),
-        values_(rows * stride_) {
+        values_(area(rows, stride_)) {
     clear();
   }
 
@@ -58,7 +58,7 @@ void add_product(strided<double> c, const T* a, strided<const T> b, const produc
   list<int> offsets(std::min(shape.depth, chunk));
   for (Index k = 0; k < offsets.size(); ++k) offsets[k] = static_cast<int>(k * shape.across);
   const Index panels = divide_up(shape.cols, panel_width);
-  const auto work = static_cast<double>(shape.rows * shape.cols * shape.depth);
+  const double work = times(shape.rows, shape.cols) * static_cast<double>(shape.depth);
   parallel_for(panels, work / 4, [&](Index task) {
     const Index left = (panels - 1 - task) * panel_width;  // the tallest first
     const Index width = std::min(panel_width, shape.cols - left);

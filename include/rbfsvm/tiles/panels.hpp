@@ -110,12 +110,12 @@ class panels {
  public:
   panels() = default;
 
-  panels(const frame& layout, const point_set<T>& points, slice<int> chosen)
+  [[gnu::noinline]] panels(const frame& layout, const point_set<T>& points, slice<int> chosen)
       : size_(chosen.size()),
-        slots_(layout.slots()),
+        slots_(layout.slot_count()),
         dense_(layout.dense()),
         strip_(strip_of(layout)),
-        values_(round_up(size_, panel_width) * slots_),
+        values_(area(round_up(size_, panel_width), slots_)),
         half_norms_(round_up(size_, panel_width)),
         live_(dense_ ? divide_up(size_, panel_width) * slots_ : 0),
         live_counts_(divide_up(size_, panel_width)),
@@ -131,7 +131,7 @@ class panels {
   [[nodiscard]] const T* half_norms() const { return half_norms_.data(); }
 
   /// out[r][j] = rows[r] . (point first + j), for j below `count` rounded up to whole panels.
-  void multiply(const tile_rows<T>& rows, Index first, Index count, strided<T> out) const {
+  [[gnu::noinline]] void multiply(const tile_rows<T>& rows, Index first, Index count, strided<T> out) const {
     for (Index j = 0; j < count; j += panel_width) {
       const Index panel = (first + j) / panel_width;
       const strided<const T> lines{&values_[(first + j) * slots_], panel_width};

@@ -48,7 +48,7 @@ class frame {
     frame result(width, false, std::move(centre), scale);
     result.has_tail_ = true;
     // A line of a panel costs about as much as a list that is 1/32 full, while the panel stays in the cache.
-    Index share = 32;
+    tally share = 32;
     const auto is_frequent = [&](const column_total& total) { return share * total.nonzeros >= rows; };
     while (share > 4 && std::count_if(totals.begin(), totals.end(), is_frequent) > 384) share /= 2;
     for (const column_total& total : totals) {
@@ -73,11 +73,11 @@ class frame {
 
   [[nodiscard]] bool dense() const { return dense_; }
   [[nodiscard]] bool has_tail() const { return has_tail_; }
-  [[nodiscard]] Index slots() const { return slots_; }
+  [[nodiscard]] Index slot_count() const { return slots_; }
 
-  /// Prepares a sample in `slots()` values.
+  /// Prepares a sample in `slot_count()` values.
   template <class T, class Scalar>
-  point<T> make_dense(const row_view<Scalar>& sample, T* values) const {
+  [[gnu::noinline]] point<T> make_dense(const row_view<Scalar>& sample, T* values) const {
     const double* centre = dense_centre_.data();
     double beyond = 0;
     Index shared = 0;
@@ -113,8 +113,8 @@ class frame {
   /// The entries that `make_sparse` may write.
   template <class Scalar>
   [[nodiscard]] Index capacity(const row_view<Scalar>& sample) const {
-    const Index zeros = sample.sparse ? 0 : std::count(sample.values, sample.values + sample.size, Scalar{0});
-    return sample.size - zeros + centre_.columns.size();
+    const auto zeros = sample.sparse ? 0 : std::count(sample.values, sample.values + sample.size, Scalar{0});
+    return sample.size - static_cast<Index>(zeros) + centre_.columns.size();
   }
 
   template <class T, class Scalar>
@@ -158,17 +158,17 @@ class point_set {
   point_set() = default;
 
   template <class Scalar>
-  point_set(const frame& layout, const samples<Scalar>& x)
-      : size_(x.rows()), slots_(layout.slots()), half_norms_(size_) {
+  [[gnu::noinline]] point_set(const frame& layout, const samples<Scalar>& x)
+      : size_(x.rows()), slots_(layout.slot_count()), half_norms_(size_) {
     list<Index> starts(layout.dense() ? 0 : size_ + 1);
     if (layout.dense()) {
-      values_ = buffer<T>(size_ * slots_);
+      values_ = buffer<T>(area(size_, slots_));
     } else {
       for (Index i = 0; i < size_; ++i) starts[i + 1] = starts[i] + layout.capacity(x.row(i));
       entries_ = buffer<entry<T>>(starts.back());
       sparse_ = buffer<point<T>>(size_);
     }
-    const double work = 16.0 * static_cast<double>(x.stored() + 8 * size_);
+    const double work = times(16, x.stored()) + times(128, size_);
     parallel_blocks(size_, 512, work, [&](Index first, Index count) {
       for (Index i = first; i < first + count; ++i) {
         if (!layout.dense())

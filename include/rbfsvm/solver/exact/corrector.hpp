@@ -42,7 +42,7 @@ class corrector {
   [[nodiscard]] const list<double>& anchor() const { return anchor_; }
   /// How far the rounding of double may have moved the gap of a corrected gradient.
   [[nodiscard]] double uncertainty() const { return uncertainty_; }
-  [[nodiscard]] Index evaluations() const { return evaluations_; }
+  [[nodiscard]] tally evaluations() const { return evaluations_; }
 
   /// Corrects the gradient of each variable that could violate, and of the support vectors for the
   /// objective's sake. After a descent in double there is usually no need.
@@ -60,7 +60,7 @@ class corrector {
   }
 
   /// The multipliers at v, from the gradient of as few variables as takes a moment. Free ones tell the most.
-  [[nodiscard]] solution estimate(const variables& v) const {
+  [[nodiscard, gnu::cold]] solution estimate(const variables& v) const {
     const scoped to_the_end(context.overdue, nullptr);
     constexpr double moment = 2e8;  // multiply-adds
     const moves moved(v, indices(v.size()), zeros_);
@@ -129,7 +129,7 @@ class corrector {
   double uncertainty_ = 0;
   double first_error_ = 0;
   double error_ = 0;  ///< of the gradient where it is not followed
-  Index evaluations_ = 0;
+  tally evaluations_ = 0;
 };
 
 }  // namespace rbfsvm::detail

@@ -20,8 +20,8 @@ class decomposition {
         tolerance_(task.tolerance),
         step_limit_(step_limit(task, matrix.rounding())) {}
 
-  [[nodiscard]] Index iterations() const { return iterations_; }
-  [[nodiscard]] Index evaluations() const { return whole_.evaluations(); }
+  [[nodiscard]] tally iterations() const { return iterations_; }
+  [[nodiscard]] tally evaluations() const { return whole_.evaluations(); }
 
   /// Brings the gradient up to date with a move of the values from `before`.
   void apply_move(variables& v, const list<double>& before) {
@@ -47,9 +47,9 @@ class decomposition {
 
   /// Where a single variable at its bound would round away the tolerance, only a fit that stays far from the
   /// bounds can succeed, and that is a quick one.
-  static Index step_limit(const problem& task, double rounding) {
+  static tally step_limit(const problem& task, double rounding) {
     const double bound = std::max(largest_magnitude(task.start.upper), largest_magnitude(task.start.lower));
-    const Index limit = 50'000'000 + 20'000 * task.rows.size();
+    const tally limit = 50'000'000 + tally{20'000} * task.rows.size();
     return std::same_as<T, double> && rounding * bound > task.tolerance ? limit / 100 : limit;
   }
 
@@ -117,8 +117,8 @@ class decomposition {
   submatrix<T> whole_;
   monitor& progress_;
   double tolerance_;
-  Index step_limit_;
-  Index iterations_ = 0;
+  tally step_limit_;
+  tally iterations_ = 0;
   slice<double> anchor_{};
 };
 

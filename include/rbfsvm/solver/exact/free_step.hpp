@@ -69,7 +69,7 @@ class free_step {
   static constexpr double least_ridge = 1e-11;
 
   /// Pivots on k. With `keep` 1 that is a sweep, and with 0 it leaves zeros in row and column k.
-  void eliminate(Index k, double keep) {
+  [[gnu::noinline]] void eliminate(Index k, double keep) {
     const strided<double> a = tableau_;
     const double pivot = a[k][k];
     double* line = a[gradients_ + 1];

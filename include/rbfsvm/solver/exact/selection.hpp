@@ -14,7 +14,7 @@ struct moves {
   list<double> falls;
 
   /// `before[k]` was the value of variable `chosen[k]`.
-  moves(const variables& v, slice<int> chosen, const list<double>& before)
+  [[gnu::noinline]] moves(const variables& v, slice<int> chosen, const list<double>& before)
       : places(where(chosen.size(), [&](int k) { return before[k] != v.value[chosen[k]]; })),
         falls(places.size()) {
     for (Index k = 0; k < places.size(); ++k) {

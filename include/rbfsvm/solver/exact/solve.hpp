@@ -70,8 +70,8 @@ class exact_solver {
   monitor& progress_;
   corrector corrector_;
   variables v_;
-  Index iterations_ = 0;
-  Index evaluations_ = 0;
+  tally iterations_ = 0;
+  tally evaluations_ = 0;
 };
 
 /// For a narrow kernel, the variables are first sorted by position, so that distant ones can be skipped.

@@ -10,7 +10,7 @@ namespace rbfsvm::detail {
 /// out[k] = rows[k] . w
 template <class Scalar>
 void multiply_rows(slice<row_view<Scalar>> rows, const double* w, double* out) {
-  const double work = rows.empty() ? 0 : 8 * static_cast<double>(rows.size() * rows[0].size);
+  const double work = rows.empty() ? 0 : 8 * times(rows.size(), rows[0].size);
   parallel_blocks(rows.size(), 128, work, [&](Index first, Index count) {
     for (Index k = first; k < first + count; ++k) out[k] = row_product(rows[k], w);
   });
@@ -19,10 +19,11 @@ void multiply_rows(slice<row_view<Scalar>> rows, const double* w, double* out) {
 /// sum += the sum over k of factors[k] * rows[k], for rows of `features` columns.
 template <class Scalar>
 void add_rows(double* sum, Index features, slice<row_view<Scalar>> rows, const double* factors) {
-  Index stored = 0;
+  tally stored = 0;
   for (const auto& row : rows) stored += row.size;
   // Blocks have their own sums where they are long enough to pay for them, and join in a fixed order.
-  const Index blocks = std::clamp<Index>(stored / std::max<Index>(32 * features, 50'000), 1, 16);
+  const auto blocks =
+      static_cast<Index>(std::clamp<tally>(stored / std::max<tally>(tally{32} * features, 50'000), 1, 16));
   const Index size = std::max<Index>(divide_up(rows.size(), blocks), 1);
   list<double> partial((blocks - 1) * features);
   parallel_blocks(rows.size(), size, heavy_work, [&](Index first, Index count) {

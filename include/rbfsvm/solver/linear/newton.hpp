@@ -319,7 +319,7 @@ class newton_solver {
   double s_ = 1;
   double caution_ = 3;  ///< the margin for shrinking, in gaps or movements of the last round
   Index steps_ = 0;
-  Index evaluations_ = 0;
+  tally evaluations_ = 0;
 };
 
 }  // namespace rbfsvm::detail

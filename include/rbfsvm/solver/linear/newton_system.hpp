@@ -32,7 +32,7 @@ class newton_system {
     batch_ = padded_matrix<double>(batch_rows, size_);
   }
 
-  [[nodiscard]] Index evaluations() const { return evaluations_; }
+  [[nodiscard]] tally evaluations() const { return evaluations_; }
 
   /// Makes `curved` the rows of Z. Where they are many times the features, a sample stands for them: the step
   /// is then a little worse and much cheaper. Successive samples overlap as far as they can.
@@ -58,8 +58,7 @@ class newton_system {
     s /= share_;
     // A group with no curved variable is given the curvature of one; the line search does the rest.
     Eigen::VectorXd identity = Eigen::VectorXd::Ones(size_);
-    const Index first_group =
-        std::lower_bound(curved_.begin(), curved_.end(), task_.start.split) - curved_.begin();
+    const Index first_group = count_below(curved_, task_.start.split);
     identity[size_ - 2] = ranks_.total(static_cast<double>(first_group)) > 0 ? 0 : s;
     identity[size_ - 1] = ranks_.total(static_cast<double>(curved_.size() - first_group)) > 0 ? 0 : s;
     // While its sum is off, its bias moves alone: it may have far to go, and the weights would hold it back.
@@ -172,7 +171,7 @@ class newton_system {
   padded_matrix<double> gram_;  ///< Z'Z over this rank's rows
   padded_matrix<double> factor_;
   padded_matrix<double> batch_;
-  Index evaluations_ = 0;
+  tally evaluations_ = 0;
 };
 
 }  // namespace rbfsvm::detail

@@ -20,7 +20,7 @@ class recomputed_features final : public feature_rows<Scalar> {
                       double memory_bytes)
       : map_(std::move(map)),
         x_(x),
-        slots_(x.rows(), unwanted),
+        shelf_(x.rows(), unwanted),
         block_(static_cast<Index>(std::clamp(memory_bytes / 16 / row_bytes, least_block(row_bytes), 4096.0))),
         room_bytes_(std::max(memory_bytes - static_cast<double>(block_) * row_bytes, 0.0)),
         capacity_(static_cast<Index>(std::min(room_bytes_ / (row_bytes + overhead_bytes), 2e9))) {}
@@ -34,15 +34,15 @@ class recomputed_features final : public feature_rows<Scalar> {
   [[nodiscard]] Index capacity() const override { return capacity_; }
 
   void prefer(slice<int> rows) override {
-    list<int> slots(slots_.size(), unwanted);
+    list<int> shelf(shelf_.size(), unwanted);
     list<kept_row> kept;
     kept_bytes_ = 0;
     for (const int i : rows.part(0, capacity_)) {
-      if (slots[i] != unwanted) continue;
-      slots[i] = slots_[i] >= 0 ? static_cast<int>(kept.size()) : wanted;
-      if (slots_[i] >= 0) kept_bytes_ += kept.push_back(std::move(kept_[slots_[i]])).bytes();
+      if (shelf[i] != unwanted) continue;
+      shelf[i] = shelf_[i] >= 0 ? static_cast<int>(kept.size()) : wanted;
+      if (shelf_[i] >= 0) kept_bytes_ += kept.push_back(std::move(kept_[shelf_[i]])).bytes();
     }
-    slots_ = std::move(slots);
+    shelf_ = std::move(shelf);
     kept_ = std::move(kept);
   }
 
@@ -51,9 +51,9 @@ class recomputed_features final : public feature_rows<Scalar> {
     list<int> places;
     list<row_view<Scalar>> views;
     for (int k = 0; k < rows.size(); ++k) {
-      const int slot = slots_[rows[k]];
-      (slot >= 0 ? places : missing).push_back(k);
-      if (slot >= 0) views.push_back(kept_[slot].view());
+      const int place = shelf_[rows[k]];
+      (place >= 0 ? places : missing).push_back(k);
+      if (place >= 0) views.push_back(kept_[place].view());
       if (places.size() < this->visit_size && k + 1 < rows.size()) continue;
       use(places, views);
       places.clear();
@@ -69,16 +69,16 @@ class recomputed_features final : public feature_rows<Scalar> {
 
   void multiply(slice<int> rows, const double* w, double* out) override {
     if (!landmarks_) return feature_rows<Scalar>::multiply(rows, w, out);
-    auto [near, far] = split(rows);
-    list<double> scores(near.size());
-    feature_rows<Scalar>::multiply(gather(rows, near), w, scores.data());
-    for (Index k = 0; k < near.size(); ++k) out[near[k]] = scores[k];
-    if (far.empty()) return;
+    auto [kept, others] = split(rows);
+    list<double> scores(kept.size());
+    feature_rows<Scalar>::multiply(gather(rows, kept), w, scores.data());
+    for (Index k = 0; k < kept.size(); ++k) out[kept[k]] = scores[k];
+    if (others.empty()) return;
     list<double> folded(features());
     landmarks_->fold(w, folded.data());
     const auto points =
         reference_within<double>(landmarks_->kernel, landmarks_->landmarks, value_allowance<double>, true);
-    read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
+    read(rows, others, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
       parallel_blocks(x.rows(), 4 * panel_width, heavy_work, [&](Index first, Index count) {
         const samples<Scalar> block = x.middle_rows(first, count);
         list<double> sums(count);
@@ -91,11 +91,11 @@ class recomputed_features final : public feature_rows<Scalar> {
 
   void add_to(double* sum, slice<int> rows, slice<double> factors, bool from_features) override {
     if (!landmarks_ || from_features) return feature_rows<Scalar>::add_to(sum, rows, factors, from_features);
-    auto [near, far] = split(rows);
-    feature_rows<Scalar>::add_to(sum, gather(rows, near), gather(factors, near), from_features);
-    if (far.empty()) return;
+    auto [kept, others] = split(rows);
+    feature_rows<Scalar>::add_to(sum, gather(rows, kept), gather(factors, kept), from_features);
+    if (others.empty()) return;
     list<double> totals(features());
-    read(rows, far, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
+    read(rows, others, shortcut_block, [&](slice<int> part, const samples<Scalar>& x) {
       const auto matrix = matrix_in_double(landmarks_->kernel, x, &landmarks_->landmarks);
       accumulate(*matrix->columns(indices(features())), indices(x.rows()), gather(factors, part),
                  totals.data());
@@ -128,13 +128,13 @@ class recomputed_features final : public feature_rows<Scalar> {
   /// The places of the rows that are kept, and of the others.
   [[nodiscard]] std::pair<list<int>, list<int>> split(slice<int> rows) const {
     std::pair<list<int>, list<int>> places;
-    for (int k = 0; k < rows.size(); ++k) (slots_[rows[k]] < 0 ? places.second : places.first).push_back(k);
+    for (int k = 0; k < rows.size(); ++k) (shelf_[rows[k]] < 0 ? places.second : places.first).push_back(k);
     return places;
   }
 
   void keep_if_wanted(int row, const row_view<Scalar>& z) {
-    if (slots_[row] != wanted || kept_bytes_ > room_bytes_) return;
-    slots_[row] = static_cast<int>(kept_.size());
+    if (shelf_[row] != wanted || kept_bytes_ > room_bytes_) return;
+    shelf_[row] = static_cast<int>(kept_.size());
     kept_.push_back(
         {{z.values, z.values + z.size}, {z.columns, z.columns + (z.sparse ? z.size : 0)}, z.sparse});
     kept_bytes_ += kept_.back().bytes();
@@ -160,7 +160,7 @@ class recomputed_features final : public feature_rows<Scalar> {
   map_pointer<Scalar> map_;
   std::optional<landmark_form<Scalar>> landmarks_ = map_->landmarks();
   const sample_stream<Scalar>& x_;
-  list<int> slots_;  ///< for each row, its place in `kept_`, or whether it is wanted there
+  list<int> shelf_;  ///< for each row, its place in `kept_`, or whether it is wanted there
   list<kept_row> kept_;
   Index block_;
   double room_bytes_;
