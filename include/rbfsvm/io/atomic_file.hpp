@@ -2,16 +2,10 @@
 
 // Writes a file so that an error loses nothing.
 
-#include <cstdio>
-#include <random>
+#include <chrono>
 
-#if __has_include(<unistd.h>) && __has_include(<sys/resource.h>)
-#include <sys/resource.h>
-#include <unistd.h>
-#define RBFSVM_POSIX
-#endif
-
-#include "text.hpp"
+#include "../base/random.hpp"
+#include "system_files.hpp"
 
 namespace rbfsvm {
 
@@ -24,15 +18,17 @@ class atomic_file {
     std::error_code ignored;
     // Links stay, and lead to the new file.
     constexpr int most_links = 40;
-    for (int links = 0; !open_descriptor() && links < most_links && fs::is_symlink(path_, ignored); ++links)
+    for (int links = 0; links < most_links; ++links) {
+      file_ = detail::open_descriptor(path_);
+      if (file_ != nullptr) return;
+      if (!fs::is_symlink(path_, ignored)) break;
       path_ = path_.parent_path() / fs::read_symlink(path_, ignored);
-    if (file_ != nullptr) return;
+    }
     const fs::file_status old = fs::status(path_, ignored);
     if (fs::is_regular_file(old) && !is_writable(old)) detail::fail_on_file("write", path, EACCES);
     if (!fs::exists(old) || fs::is_regular_file(old))
-      temporary_ = path_.parent_path() / (".rbfsvm-" + std::to_string(std::random_device()()) + ".partial");
-    file_ = temporary_.empty() ? std::fopen(path.string().c_str(), "wb")
-                               : std::fopen(temporary_.string().c_str(), "wbx");
+      temporary_ = path_.parent_path() / (".rbfsvm-" + std::to_string(unique_number()) + ".partial");
+    file_ = detail::open_for_writing(temporary_.empty() ? path : temporary_, !temporary_.empty());
     if (file_ == nullptr) detail::fail_on_file("write", path);
     if (fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions(), ignored);
   }
@@ -47,64 +43,39 @@ class atomic_file {
   void write(std::string_view bytes) {
     require_open();
     written_ += bytes.size();
-    if (!temporary_.empty() && written_ > size_limit()) give_up(EFBIG);
+    if (!temporary_.empty() && written_ > detail::file_size_limit()) give_up(EFBIG);
     if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) give_up(errno);
   }
 
   void commit() {
     require_open();
     if (std::fflush(file_) != 0) give_up(errno);
-#ifdef RBFSVM_POSIX
-    if (!temporary_.empty() && ::fsync(::fileno(file_)) != 0) give_up(errno);
-#endif
+    if (!temporary_.empty() && !detail::reach_disk(file_)) give_up(errno);
     if (std::fclose(std::exchange(file_, nullptr)) != 0) give_up(errno);
     std::error_code error;
     if (!temporary_.empty()) std::filesystem::rename(temporary_, path_, error);
-    if (error) give_up(error.value());
+    if (error) give_up(error.default_error_condition().value());
     temporary_.clear();
   }
 
  private:
-  /// Opening /dev/fd/N by name would truncate the file behind it, so the descriptor itself is used.
-  bool open_descriptor() {
-#ifdef RBFSVM_POSIX
-    std::error_code ignored;
-    const auto number = detail::to_number<int>(path_.filename().string());
-    if (!number || !std::filesystem::equivalent(path_.parent_path(), "/dev/fd", ignored)) return false;
-    const int copy = ::dup(*number);
-    if (copy >= 0 && (file_ = ::fdopen(copy, "wb")) != nullptr) return true;
-    const int cause = errno;
-    if (copy >= 0) ::close(copy);
-    detail::fail_on_file("write", path_, cause);
-#else
-    return false;
-#endif
+  /// The address tells threads apart, and the clock processes. A clash fails to open, and loses nothing.
+  [[nodiscard]] std::uint64_t unique_number() const {
+    const auto now = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
+    return random_source(now).bits() ^ reinterpret_cast<std::uintptr_t>(this);
   }
 
   /// Renaming needs no leave of the file itself, and the superuser needs none at all.
   [[nodiscard]] bool is_writable(const std::filesystem::file_status& status) const {
     using std::filesystem::perms;
-    if ((status.permissions() & (perms::owner_write | perms::group_write | perms::others_write)) ==
-        perms::none)
-      return false;
-#ifdef RBFSVM_POSIX
-    return ::access(path_.c_str(), W_OK) == 0;
-#else
-    return true;
-#endif
-  }
-
-  /// Writing past `ulimit -f` would kill the process, and leave the temporary file.
-  static std::uintmax_t size_limit() {
-#ifdef RBFSVM_POSIX
-    if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0) return limit.rlim_cur;
-#endif
-    return std::numeric_limits<std::uintmax_t>::max();
+    constexpr perms any_writer = perms::owner_write | perms::group_write | perms::others_write;
+    return (status.permissions() & any_writer) != perms::none && detail::may_write(path_);
   }
 
   void require_open() const {
     if (file_ == nullptr)
-      detail::fail<file_error>({"cannot write ", path_.string(), ": it is committed already, or has failed"});
+      detail::fail<file_error>(
+          {"cannot write ", detail::name_of(path_), ": it is committed already, or has failed"});
   }
 
   void discard() {
@@ -134,5 +105,3 @@ inline void replace_file(const std::filesystem::path& path, std::string_view byt
 
 }  // namespace detail
 }  // namespace rbfsvm
-
-#undef RBFSVM_POSIX

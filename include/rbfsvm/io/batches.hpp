@@ -108,7 +108,7 @@ template <real T = double>
 void read_batches(const std::filesystem::path& path, const schema& known, const detail::batch_visitor<T>& use,
                   const batch_options& options = {}) {
   std::ifstream in = detail::open_for_reading(path);
-  read_batches<T>(in, known, use, options, path.string());
+  read_batches<T>(in, known, use, options, detail::name_of(path));
 }
 
 }  // namespace rbfsvm

@@ -38,12 +38,12 @@ class byte_writer {
   /// A count, then the items.
   template <class Items>
   void array(const Items& values) {
-    whole(std::ssize(values));
-    items(values.data(), std::ssize(values));
+    whole(size_of(values));
+    items(values.data(), size_of(values));
   }
 
   void texts(const std::vector<std::string>& all) {
-    whole(std::ssize(all));
+    whole(size_of(all));
     for (const std::string& text : all) array(text);
   }
 };
@@ -52,14 +52,16 @@ class byte_writer {
 /// bytes that are left.
 class byte_reader {
  public:
-  explicit byte_reader(std::string_view bytes) : bytes_(bytes) {}
+  explicit byte_reader(std::string_view bytes) : bytes_(bytes) {
+    require_range("its size", std::ssize(bytes), 0, std::numeric_limits<Index>::max());
+  }
 
-  [[nodiscard]] Index left() const { return std::ssize(bytes_); }
+  [[nodiscard]] Index left() const { return size_of(bytes_); }
 
   template <class T>
-  list<T> items(Index count) {
+  list<T> items(tally count) {
     if (count < 0 || count > left() / Index{sizeof(T)}) fail({"a count is larger than the rest of the file"});
-    list<T> values(count);
+    list<T> values(static_cast<Index>(count));
     if (count > 0) std::memcpy(values.data(), bytes_.data(), static_cast<std::size_t>(count) * sizeof(T));
     bytes_.remove_prefix(static_cast<std::size_t>(count) * sizeof(T));
     if constexpr (std::floating_point<T>) {
@@ -69,7 +71,7 @@ class byte_reader {
   }
 
   Index whole(std::string_view name, Index least, Index most) {
-    return require_range(name, items<std::int64_t>(1)[0], least, most);
+    return static_cast<Index>(require_range(name, items<std::int64_t>(1)[0], least, most));
   }
   bool flag(std::string_view name) { return whole(name, 0, 1) == 1; }
   double number() { return items<double>(1)[0]; }

@@ -114,16 +114,16 @@ void read_csv_blocks(line_blocks& blocks, const csv_options& options, label_book
   const thread_limit limit(options.threads);
   csv_layout layout = read_layout(blocks, options);
   const schema found = layout.as_schema(options);
-  label_tally tally;
+  label_tally labels;
   blocks.parse_all(
       std::move(layout.body),
       [&](const text_block& block) { return parse_csv<T>(block, blocks.name(), layout); },
       [&](const csv_block<T>& block) {
         const list<double> y = book.numbers(block.labels, blocks.name());
-        if (!layout.doubt.empty()) tally.add(y);
+        if (!layout.doubt.empty()) labels.add(y);
         use(block.x, y, found);
       });
-  if (!layout.doubt.empty() && tally.is_nearly_constant()) fail<file_error>({layout.doubt});
+  if (!layout.doubt.empty() && labels.is_nearly_constant()) fail<file_error>({layout.doubt});
 }
 
 }  // namespace detail
@@ -143,7 +143,7 @@ dataset<dense_matrix<T>> read_csv(std::istream& in, const csv_options& options =
 template <real T = double>
 dataset<dense_matrix<T>> read_csv(const std::filesystem::path& path, const csv_options& options = {}) {
   std::ifstream in = detail::open_for_reading(path);
-  return read_csv<T>(in, options, path.string());
+  return read_csv<T>(in, options, detail::name_of(path));
 }
 
 /// Reads a later file, from a path or a stream, as the training file was read.

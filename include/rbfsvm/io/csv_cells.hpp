@@ -28,7 +28,7 @@ inline Index take_record(std::string_view& text, char separator, list<std::strin
         next = std::find(next + 1, last, '"');
         if (next == last) return 0;
       } while (++next != last && *next == '"');
-      lines += std::count(start, next, '\n');
+      lines += static_cast<Index>(count_of('\n', {start, next}));
       cells.push_back(trim({start + 1, next - 1}));
       while (next != last && !ends_cell(*next)) {
         if (!is_blank(*next++)) return 0;

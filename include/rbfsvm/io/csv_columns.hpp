@@ -21,14 +21,14 @@ class label_tally {
     for (const double label : labels) {
       runs_ += static_cast<Index>(rows_++ == 0 || label != last_);
       last_ = label;
-      if (std::ssize(counts_) < most_values || counts_.contains(label))
+      if (size_of(counts_) < most_values || counts_.contains(label))
         commonest_ = std::max(commonest_, ++counts_[label]);
     }
   }
 
   /// Like the corner of an image, and unlike the labels of a file that is sorted by them.
   [[nodiscard]] bool is_nearly_constant() const {
-    return 20 * commonest_ >= 19 * rows_ && (counts_.size() == 1 || runs_ > std::ssize(counts_));
+    return tally{20} * commonest_ >= tally{19} * rows_ && (counts_.size() == 1 || runs_ > size_of(counts_));
   }
 
  private:
@@ -53,14 +53,13 @@ class csv_columns {
 
   /// Such as: column 3 ('age').
   [[nodiscard]] std::string describe(Index column) const {
-    return sentence(
-        {"column ", column + 1, column < std::ssize(names) ? " (" + quote(name(column)) + ")" : ""});
+    return sentence({"column ", column + 1, column < size_of(names) ? " (" + quote(name(column)) + ")" : ""});
   }
 
  protected:
   /// Each column under its own name, and under that in lower case. Names that repeat are in order.
   void index_names() {
-    for (Index j = 0; j < std::ssize(names); ++j) {
+    for (Index j = 0; j < size_of(names); ++j) {
       exact_.emplace(name(j), j);
       folded_.emplace(lower_case(name(j)), j);
     }
@@ -168,7 +167,7 @@ class csv_columns {
       if (value != std::trunc(value)) return false;
       seen.insert(value);
     }
-    return std::ssize(seen) <= std::clamp<Index>(rows_.size() / 2, 2, 100) && std::ssize(seen) < rows_.size();
+    return size_of(seen) <= std::clamp<Index>(rows_.size() / 2, 2, 100) && size_of(seen) < rows_.size();
   }
 
   [[nodiscard]] bool varies(Index column) const {

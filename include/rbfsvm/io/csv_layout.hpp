@@ -111,7 +111,7 @@ class csv_layout : public csv_columns {
     if (names_row >= 0) {
       for (const std::string_view cell : rows_[names_row].cells) names.push_back(unescape(cell));
       if (names[0].starts_with("# ")) names[0].erase(0, 2);  // NumPy's header
-      width = std::ssize(names);
+      width = size_of(names);
       numeric_.resize(width);
       start = data_row;
       index_names();
@@ -142,7 +142,7 @@ class csv_layout : public csv_columns {
       if (!column && options.features == 0) refuse_name(unwanted);  // a test file need not have it
     }
     const bool by_name = !names.empty() && !options.feature_names.empty();
-    for (Index k = 0; by_name && k < std::ssize(options.feature_names); ++k) {
+    for (Index k = 0; by_name && k < size_of(options.feature_names); ++k) {
       const std::string& wanted = slice<std::string>(options.feature_names)[k];
       const auto column = column_named(wanted, taken);
       if (!column)

@@ -71,8 +71,7 @@ inline std::string unescape(std::string_view text) {
 class label_book {
  public:
   /// `known` names keep their numbers.
-  label_book(label_kind kind, const std::vector<std::string>& known)
-      : kind_(kind), known_(std::ssize(known)) {
+  label_book(label_kind kind, const std::vector<std::string>& known) : kind_(kind), known_(size_of(known)) {
     for (const std::string& name : known) add(name);
   }
 
@@ -99,7 +98,7 @@ class label_book {
   void sort(Eigen::VectorXd& y) {
     if (names_.empty()) return;
     std::sort(names_.begin() + known_, names_.end());
-    list<double> renumbered(std::ssize(names_));
+    list<double> renumbered(size_of(names_));
     for (std::size_t k = 0; k < names_.size(); ++k)
       renumbered[std::exchange(numbers_.at(names_[k]), static_cast<int>(k))] = static_cast<double>(k);
     for (double& label : y) label = renumbered[static_cast<Index>(label)];

@@ -27,8 +27,8 @@ file_source<Matrix> open_source(const std::filesystem::path& path, const Options
   using sink = typename row_source<Matrix>::sink;
   open_for_reading(path);
   if (!std::filesystem::is_regular_file(path))
-    fail<file_error>({path.string(), " cannot be read twice; save it to a file first"});
-  const auto pass = [path = std::filesystem::absolute(path), name = path.string(),
+    fail<file_error>({detail::name_of(path), " cannot be read twice; save it to a file first"});
+  const auto pass = [path = std::filesystem::absolute(path), name = detail::name_of(path),
                      written = std::filesystem::last_write_time(path), options,
                      read](label_book& book, schema* layout, const sink& add) {
     std::ifstream in = open_for_reading(path);
@@ -55,7 +55,7 @@ file_source<Matrix> open_source(const std::filesystem::path& path, const Options
     pass(own, nullptr, add);
   };
   file_source<Matrix> source{row_source<Matrix>(any_pass)};
-  if (source.rows.rows() == 0) fail<file_error>({path.string(), " has no rows of data"});
+  if (source.rows.rows() == 0) fail<file_error>({detail::name_of(path), " has no rows of data"});
   Eigen::VectorXd none;
   known->book.sort(none);
   known->settled = true;

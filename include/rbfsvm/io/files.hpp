@@ -14,9 +14,16 @@
 namespace rbfsvm {
 namespace detail {
 
+/// For messages. On Windows, `string()` may throw for a name outside the local code page.
+inline std::string name_of(const std::filesystem::path& path) {
+  const std::u8string name = path.u8string();
+  return {name.begin(), name.end()};
+}
+
 [[noreturn]] inline void fail_on_file(std::string_view doing, const std::filesystem::path& path,
                                       int code = errno) {
-  fail<file_error>({"cannot ", doing, " ", path.string(), ": ", std::generic_category().message(code)});
+  fail<file_error>(
+      {"cannot ", doing, " ", detail::name_of(path), ": ", std::generic_category().message(code)});
 }
 
 inline std::ifstream open_for_reading(const std::filesystem::path& path) {

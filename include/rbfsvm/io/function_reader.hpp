@@ -89,7 +89,7 @@ samples<T> read_matrix(byte_reader& in) {
     x = builder.finish(cols);
   } else {
     expect(cols > 0 || rows <= in.left(), "a matrix has more rows than the file has bytes");
-    const list<Stored> values = in.items<Stored>(rows * cols);
+    const list<Stored> values = in.items<Stored>(tally{rows} * cols);
     x = samples<T>(dense_matrix<T>(dense_view<Stored>(values.data(), rows, cols).template cast<T>()));
   }
   check_rows(x, "a matrix");
@@ -122,11 +122,11 @@ function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scala
   expect(!own || given.kernel, pass_the_functor);
   constexpr double dense_values = 1e7;  // that sparse support vectors may become, or 16 times what they store
   expect(!own || given.sparse ||
-             static_cast<double>(support.rows() * support.cols()) <=
+             times(support.rows(), support.cols()) <=
                  std::max(dense_values, 16.0 * static_cast<double>(support.stored())),
          "its support vectors are sparse; load it as load_model<sparse_matrix<T>>(path, functor)");
-  return std::make_shared<kernel_expansion<Scalar>>(own ? given.kernel : make_kernel<Scalar>(kernel), support,
-                                                    stored, in.number(), landmarks);
+  return make_expansion(own ? given.kernel : make_kernel<Scalar>(kernel), support, stored, in.number(),
+                        landmarks);
 }
 
 template <class Scalar, class Stored>
@@ -164,7 +164,7 @@ function_pointer<Scalar> read_weighted_features(byte_reader& in, const model_par
     map = given.map(parts.dimension);
   }
   expect(map->features() == weights.rows(), own ? wrong_functor : "the weights do not match the features");
-  return std::make_shared<weighted_features<Scalar>>(map, weights.dense(), parts.dimension, probes);
+  return std::make_shared<weighted_features<Scalar>>(map, weights.dense(), probes);
 }
 
 }  // namespace rbfsvm::detail

@@ -185,7 +185,7 @@ dataset<sparse_matrix<T>> read_libsvm(std::istream& in, const libsvm_options& op
 template <real T = double>
 dataset<sparse_matrix<T>> read_libsvm(const std::filesystem::path& path, const libsvm_options& options = {}) {
   std::ifstream in = detail::open_for_reading(path);
-  return read_libsvm<T>(in, options, path.string());
+  return read_libsvm<T>(in, options, detail::name_of(path));
 }
 
 /// Reads a later file, from a path or a stream, as the training file was read.

@@ -177,9 +177,8 @@ model_parts<T> parse_libsvm_model(std::string_view text, std::string_view name, 
   parts.dimension = support.cols();
   parts.source.zero_based = zero_based;
   // The file does not tell the spread of a regressor's targets, so only a classifier may use float.
-  parts.function = std::make_shared<kernel_expansion<T>>(make_kernel<T>({kernel}), support,
-                                                         coefficients.finish(parts.outputs()),
-                                                         classifier ? score_allowance : 0);
+  parts.function = make_expansion(make_kernel<T>({kernel}), support, coefficients.finish(parts.outputs()),
+                                  classifier ? score_allowance : 0);
   return parts;
 }
 
@@ -199,7 +198,7 @@ model<T> load_libsvm_model(std::istream& in, const libsvm_model_options& options
 template <real T = double>
 model<T> load_libsvm_model(const std::filesystem::path& path, const libsvm_model_options& options = {}) {
   std::ifstream in = detail::open_for_reading(path);
-  return load_libsvm_model<T>(in, options, path.string());
+  return load_libsvm_model<T>(in, options, detail::name_of(path));
 }
 
 }  // namespace rbfsvm

@@ -151,7 +151,7 @@ model<T> load_model(std::istream& in, std::string_view name = "the stream") {
 template <real T = double>
 model<T> load_model(const std::filesystem::path& path) {
   std::ifstream in = detail::open_for_reading(path);
-  return load_model<T>(in, path.string());
+  return load_model<T>(in, detail::name_of(path));
 }
 
 template <class X = double, detail::functor_on<X> K>
@@ -162,7 +162,7 @@ auto load_model(std::istream& in, const K& functor, std::string_view name = "the
 template <class X = double, detail::functor_on<X> K>
 auto load_model(const std::filesystem::path& path, const K& functor) {
   std::ifstream in = detail::open_for_reading(path);
-  return load_model<X>(in, functor, path.string());
+  return load_model<X>(in, functor, detail::name_of(path));
 }
 
 }  // namespace rbfsvm

@@ -27,8 +27,8 @@ inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_optio
   };
   const auto range = [&](std::string_view line) {
     std::string_view rest = line;
-    const auto least = detail::to_number(detail::take_word(rest));
-    const auto most = detail::to_number(detail::trim(rest));
+    const auto least = to_number(detail::take_word(rest));
+    const auto most = to_number(detail::trim(rest));
     if (!least || !most || *most < *least)
       place.fail({detail::quote(line), " stands where two numbers in ascending order should be"});
     return std::array{*least, *most};
@@ -51,7 +51,7 @@ inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_optio
   int last = -1;
   for (std::string_view line; !(line = next_line()).empty();) {
     const std::string_view word = detail::take_word(line);
-    const auto index = detail::to_number<long long>(word);
+    const auto index = to_number<long long>(word);
     if (!index) place.fail({detail::quote(word), " stands where an index should be"});
     const int column = detail::column_of(*index, options.zero_based, place);
     if (column <= std::exchange(last, column))
@@ -64,7 +64,7 @@ inline scale_ranges read_scale_ranges(std::istream& in, const libsvm_model_optio
 inline scale_ranges read_scale_ranges(const std::filesystem::path& path,
                                       const libsvm_model_options& options = {}) {
   std::ifstream in = detail::open_for_reading(path);
-  return read_scale_ranges(in, options, path.string());
+  return read_scale_ranges(in, options, detail::name_of(path));
 }
 
 }  // namespace rbfsvm

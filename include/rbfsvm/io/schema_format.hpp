@@ -34,7 +34,8 @@ inline void read_schema(byte_reader& in, schema& source) {
   source.ignored_columns = in.texts();
   source.zero_based = in.flag("the index base");
   for (const std::int64_t column : in.array<std::int64_t>())
-    source.chosen_columns.push_back(require_range("a chosen column", column, 0, max_index - 1));
+    source.chosen_columns.push_back(
+        static_cast<Index>(require_range("a chosen column", column, 0, max_index - 1)));
 }
 
 /// Format 1 has no schema. The programs kept theirs in the notes, from which this moves it.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "files.hpp"
+#include "numbers.hpp"
 
 namespace rbfsvm::detail {
 
@@ -53,42 +54,10 @@ inline std::string_view take_line(std::string_view& text) {
 
 /// Takes the first word off `line`. It is empty at the end.
 inline std::string_view take_word(std::string_view& line) {
-  const auto* first = std::find_if_not(line.begin(), line.end(), is_blank);
-  const auto* last = std::find_if(first, line.end(), is_blank);
+  const std::string_view::iterator first = std::find_if_not(line.begin(), line.end(), is_blank);
+  const std::string_view::iterator last = std::find_if(first, line.end(), is_blank);
   line = {last, line.end()};
   return {first, last};
-}
-
-/// Reads a number from the start of [first, last). Returns its end, or null if there is none that T can hold.
-template <class T>
-const char* read_number(const char* first, const char* last, T& value) {
-  if (last - first > 1 && *first == '+' && first[1] != '-') ++first;
-  if constexpr (std::floating_point<T>) {
-    double wide = 0;
-    const auto [end, error] = std::from_chars(first, last, wide);
-    if (error != std::errc() || !(std::abs(wide) <= std::numeric_limits<T>::max())) return nullptr;
-    value = static_cast<T>(wide);
-    return end;
-  } else {
-    const auto [end, error] = std::from_chars(first, last, value);
-    return error == std::errc() ? end : nullptr;
-  }
-}
-
-/// The finite number that is the whole of `word`.
-template <class T = double>
-std::optional<T> to_number(std::string_view word) {
-  T value{};
-  const char* last = word.data() + word.size();
-  if (word.empty() || read_number(word.data(), last, value) != last) return std::nullopt;
-  return value;
-}
-
-/// The shortest text that reads back as the same number.
-template <class T>
-void append_number(std::string& text, T value) {
-  std::array<char, 32> digits{};
-  text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
 }
 
 /// How people and programs write that a value is unknown.

@@ -48,13 +48,11 @@ class mpi_ranks final : public cluster {
         roll_call(0);
         return result;
       }
-    } catch (const std::exception& error) {
-      const auto* known = dynamic_cast<const settled_error*>(&error);
-      if (known == nullptr || known->communicator != communicator_) roll_call(0, &error);
+    } catch (const settled_error& error) {
+      if (error.communicator != communicator_) roll_call(0, true);
       throw;
     } catch (...) {
-      const std::runtime_error unknown("an exception that is not a std::exception");
-      roll_call(0, &unknown);
+      roll_call(0, true);
       throw;
     }
   }
@@ -101,9 +99,26 @@ class mpi_ranks final : public cluster {
     check(MPI_Bcast(values, static_cast<int>(count), MPI_DOUBLE, 0, communicator_));
   }
 
+  /// The exception that is being handled: a letter for its type, and its message.
+  static std::string current_error() {
+    try {
+      throw;
+    } catch (const std::invalid_argument& error) {
+      return sentence({"a", error.what()});
+    } catch (const convergence_error& error) {
+      return sentence({"c", error.what()});
+    } catch (const file_error& error) {
+      return sentence({"f", error.what()});
+    } catch (const std::exception& error) {
+      return sentence({"r", error.what()});
+    } catch (...) {
+      return sentence({"r", "an exception that is not a std::exception"});
+    }
+  }
+
   /// Throws on every rank if one brings an error, or if they are about to exchange different counts.
-  void roll_call(long long count, const std::exception* error = nullptr) const {
-    long long least[] = {error != nullptr ? rank_ : size_, count, -count};
+  void roll_call(long long count, bool failed = false) const {
+    long long least[] = {failed ? rank_ : size_, count, -count};
     check(MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_LONG_LONG, MPI_MIN, communicator_));
     const auto culprit = static_cast<int>(least[0]);
     if (culprit == size_ && least[1] == -least[2]) return;
@@ -112,15 +127,11 @@ class mpi_ranks final : public cluster {
           "rbfsvm: the ranks are out of step; each must make the same calls, with the same map and options",
           communicator_);
     std::array<char, 1024> message{};
-    if (rank_ == culprit && error != nullptr) {
-      message[0] = dynamic_cast<const std::invalid_argument*>(error) != nullptr ? 'a'
-                   : dynamic_cast<const convergence_error*>(error) != nullptr   ? 'c'
-                   : dynamic_cast<const file_error*>(error) != nullptr          ? 'f'
-                                                                                : 'r';
-      std::string text = error->what();
+    if (rank_ == culprit) {
+      std::string text = current_error();
       if (text.find(" (on rank ") == std::string::npos)
         text = text.substr(0, 990) + sentence({" (on rank ", rank_, ")"});
-      text.copy(&message[1], message.size() - 2);
+      text.copy(message.data(), message.size() - 1);
     }
     check(MPI_Bcast(message.data(), message.size(), MPI_CHAR, culprit, communicator_));
     if (message[0] == 'a') throw settled<std::invalid_argument>(&message[1], communicator_);
