@@ -30,6 +30,8 @@ if(RBFSVM_OPENMP)
   endif()
 endif()
 
+include(cmake/compiled.cmake)
+
 if(RBFSVM_INSTALL)
   include(cmake/install.cmake)
 endif()

@@ -1,5 +1,5 @@
 find_library(LIBSVM_LIBRARY svm REQUIRED)
 
 add_library(bridge MODULE bridge.cpp)
-target_link_libraries(bridge PRIVATE rbfsvm_flags ${LIBSVM_LIBRARY})
+target_link_libraries(bridge PRIVATE rbfsvm_flags rbfsvm::compiled ${LIBSVM_LIBRARY})
 set_target_properties(bridge PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CXX_VISIBILITY_PRESET hidden)

@@ -9,7 +9,7 @@ install(DIRECTORY docs TYPE DOC)
 install(TARGETS rbfsvm EXPORT rbfsvm-targets)
 install(EXPORT rbfsvm-targets NAMESPACE rbfsvm:: DESTINATION ${package_folder})
 write_basic_package_version_file(rbfsvm-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
-install(FILES cmake/rbfsvm-config.cmake ${PROJECT_BINARY_DIR}/rbfsvm-config-version.cmake
+install(FILES cmake/rbfsvm-config.cmake cmake/compiled.cmake ${PROJECT_BINARY_DIR}/rbfsvm-config-version.cmake
         DESTINATION ${package_folder})
 
 # The path is relative to the .pc file, so that an archive works wherever it is unpacked.

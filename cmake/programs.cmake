@@ -15,12 +15,18 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
   target_compile_options(rbfsvm_flags INTERFACE $<IF:$<BOOL:${own_level}>,${own_level},-O2>)
 endif()
 
+if(MINGW) # unoptimised objects have more sections than the usual format holds
+  target_compile_options(rbfsvm_flags INTERFACE -Wa,-mbig-obj)
+endif()
+
 if(RBFSVM_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)
 endif()
 
+target_link_libraries(rbfsvm_compiled PRIVATE rbfsvm_flags)
+
 function(rbfsvm_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE rbfsvm_flags)
+  target_link_libraries(${name} PRIVATE rbfsvm_flags rbfsvm::compiled)
 endfunction()

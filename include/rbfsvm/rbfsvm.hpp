@@ -2,6 +2,13 @@
 
 // The whole library but for MPI, which has its own header: rbfsvm/mpi.hpp.
 
+// These may be macros of windows.h.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include "compiled.hpp"
 #include "concepts.hpp"
 #include "data/scaler.hpp"
 #include "errors.hpp"
@@ -36,3 +43,6 @@
 #include "tuning/cross_validation.hpp"
 #include "tuning/grid_search.hpp"
 #include "tuning/metrics.hpp"
+
+#pragma pop_macro("min")
+#pragma pop_macro("max")

@@ -17,7 +17,7 @@ struct error_options {
 struct kernel_error {
   double rms = 0;
   double largest = 0;
-  Index pairs = 0;
+  std::int64_t pairs = 0;
 };
 
 /// How far `approximate` is from `exact` over sampled pairs of rows. It works in blocks, so memory does not
@@ -50,7 +50,7 @@ kernel_error approximation_error(const Approximate& approximate, const Exact& ex
       error.largest = std::max(error.largest, difference.cwiseAbs().maxCoeff());
     }
   }
-  error.pairs = drawn.rows() * (drawn.rows() - 1) / 2;
+  error.pairs = std::int64_t{drawn.rows()} * (drawn.rows() - 1) / 2;
   error.rms = std::sqrt(error.rms / static_cast<double>(error.pairs));
   return error;
 }

@@ -30,7 +30,7 @@ namespace detail {
 /// Rows from N(0, 2 gamma I). A longer list from the same seed starts with the shorter one.
 inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, const fourier_options& options) {
   const Index count = (require_range("features", options.features, 1, max_fourier_features) + 1) / 2;
-  if (count * dimension > max_frequency_values) {
+  if (tally{count} * dimension > max_frequency_values) {
     fail({options.features, " Fourier features in ", dimension, " dimensions need more than ",
           max_frequency_values, " numbers; use fewer features, or Nystroem features"});
   }
@@ -45,21 +45,55 @@ inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, cons
     std::generate_n(row, dimension, [&] { return random.normal() * std::sqrt(2 * gamma); });
   }
   // Gram-Schmidt gives Haar-distributed directions. The lengths are chi-distributed and independent of them.
-  parallel_blocks(dimension > 0 ? count : 0, block, static_cast<double>(count * block * dimension),
-                  [&](Index first, Index size) {
-                    list<double> norms(size);
-                    for (Index i = 0; i < size; ++i) {
-                      double* row = &frequencies(first + i, 0);
-                      norms[i] = inner_product(row, row, dimension);
-                      for (Index k = 0; k < i; ++k) {
-                        const double* earlier = &frequencies(first + k, 0);
-                        add_scaled(row, -inner_product(row, earlier, dimension) / norms[k], earlier,
-                                   dimension);
-                      }
-                      scale_by(row, std::sqrt(norms[i] / inner_product(row, row, dimension)), dimension);
-                    }
-                  });
+  parallel_blocks(
+      dimension > 0 ? count : 0, block, times(count * dimension, block), [&](Index first, Index size) {
+        list<double> norms(size);
+        for (Index i = 0; i < size; ++i) {
+          double* row = &frequencies(first + i, 0);
+          norms[i] = inner_product(row, row, dimension);
+          for (Index k = 0; k < i; ++k) {
+            const double* earlier = &frequencies(first + k, 0);
+            add_scaled(row, -inner_product(row, earlier, dimension) / norms[k], earlier, dimension);
+          }
+          scale_by(row, std::sqrt(norms[i] / inner_product(row, row, dimension)), dimension);
+        }
+      });
   return frequencies;
+}
+
+template <class T>
+struct fourier_map {
+  std::shared_ptr<const dense_matrix<T>> frequencies;
+  std::shared_ptr<const waves<T>> features;
+
+  fourier_map(kernel_parameters parameters, dense_matrix<T> w)
+      : frequencies(shared_as<dense_matrix<T>>(std::move(w))) {
+    std::get<samples<T>>(parameters.frequencies) =
+        samples<T>({frequencies->data(), frequencies->rows(), frequencies->cols()}, frequencies);
+    features = shared_as<waves<T>>(std::move(parameters));
+  }
+};
+
+template <class T, class Scalar>
+fourier_map<T> draw_fourier_map(double gamma, const samples<Scalar>& x, const fourier_options& options) {
+  const auto totals = column_totals(x);
+  origin centre = centre_of(totals, x.rows());
+  const double filled = frame::fill_per_row(totals, x.rows(), centre);
+  return {{.description = {.kind = kernel_kind::rbf,
+                           .map = map_kind::fourier,
+                           .gamma = gamma,
+                           .features = options.features},
+           .dimension = x.cols(),
+           .centre = std::move(centre),
+           .phase = 2 * std::numbers::pi * random_source(~options.seed).uniform(),
+           .dense = totals.empty() ? x.cols() <= 1024 : frame::suits_dense(filled, x.cols())},
+          draw_frequencies(x.cols(), gamma, options).template cast<T>()};
+}
+
+template <class T>
+samples<T> fourier_features(const waves<T>& map, const samples<T>& x) {
+  return dense_features<T>(x, map.parameters().description.features,
+                           [&](const samples<T>& block, strided<T> out) { map.write(block, out); });
 }
 
 }  // namespace detail
@@ -80,30 +114,14 @@ class fourier_kernel {
   /// The samples do not change the features. They show where float is accurate, and whether rows are sparse.
   template <sample_matrix X>
   fourier_kernel(const rbf_kernel<T>& exact, const X& x, const fourier_options& options = {})
-      : exact_(exact) {
-    const detail::thread_limit limit(options.threads);
-    const auto totals = detail::column_totals(detail::checked_samples(x));
-    detail::origin centre = detail::centre_of(totals, x.rows());
-    const double filled = detail::frame::fill_per_row(totals, x.rows(), centre);
-    const auto gamma = static_cast<double>(exact.gamma());
-    detail::kernel_parameters parameters{
-        .description = {.kind = kernel_kind::rbf,
-                        .map = map_kind::fourier,
-                        .gamma = gamma,
-                        .features = options.features},
-        .dimension = x.cols(),
-        .centre = std::move(centre),
-        .phase = 2 * std::numbers::pi * random_source(~options.seed).uniform(),
-        .dense = totals.empty() ? x.cols() <= 1024 : detail::frame::suits_dense(filled, x.cols())};
-    set(std::move(parameters), detail::draw_frequencies(x.cols(), gamma, options).template cast<T>());
-  }
+      : exact_(exact), map_(draw(exact, x, options)) {}
 
   [[nodiscard]] const rbf_kernel<T>& exact() const { return exact_; }
   [[nodiscard]] Index features() const { return kernel_record().description.features; }
   [[nodiscard]] Index dimension() const { return kernel_record().dimension; }
-  [[nodiscard]] Index bytes() const { return frequencies().size() * Index{sizeof(T)}; }
+  [[nodiscard]] std::int64_t bytes() const { return detail::bytes_of<T>(frequencies().size()); }
   /// One frequency a row.
-  [[nodiscard]] const dense_matrix<T>& frequencies() const { return *frequencies_; }
+  [[nodiscard]] const dense_matrix<T>& frequencies() const { return *map_.frequencies; }
 
   /// O(features * d). Use `gram` or `transform` for many pairs.
   template <class A, class B>
@@ -122,27 +140,23 @@ class fourier_kernel {
   friend struct detail::access;
 
   explicit fourier_kernel(const detail::kernel_parameters& parameters)
-      : exact_(rbf_kernel<T>::from_gamma(parameters.description.gamma)) {
-    set(parameters, std::get<samples<T>>(parameters.frequencies).dense());
+      : exact_(rbf_kernel<T>::from_gamma(parameters.description.gamma)),
+        map_(parameters, std::get<samples<T>>(parameters.frequencies).dense()) {}
+
+  template <class X>
+  static detail::fourier_map<T> draw(const rbf_kernel<T>& exact, const X& x, const fourier_options& options) {
+    const detail::thread_limit limit(options.threads);
+    return detail::draw_fourier_map<T>(static_cast<double>(exact.gamma()), detail::checked_samples(x),
+                                       options);
   }
 
-  void set(detail::kernel_parameters parameters, dense_matrix<T> w) {
-    frequencies_ = std::make_shared<dense_matrix<T>>(std::move(w));
-    std::get<samples<T>>(parameters.frequencies) =
-        samples<T>({frequencies_->data(), frequencies_->rows(), frequencies_->cols()}, frequencies_);
-    waves_ = std::make_shared<detail::waves<T>>(std::move(parameters));
-  }
-
-  [[nodiscard]] const detail::kernel_parameters& kernel_record() const { return waves_->parameters(); }
-
+  [[nodiscard]] const detail::kernel_parameters& kernel_record() const { return map_.features->parameters(); }
   [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
-    return detail::dense_features<T>(
-        x, features(), [&](const samples<T>& block, detail::strided<T> out) { waves_->write(block, out); });
+    return fourier_features(*map_.features, x);
   }
 
   rbf_kernel<T> exact_;
-  std::shared_ptr<const dense_matrix<T>> frequencies_;
-  std::shared_ptr<const detail::waves<T>> waves_;
+  detail::fourier_map<T> map_;
 };
 
 }  // namespace rbfsvm

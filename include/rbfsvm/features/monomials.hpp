@@ -65,7 +65,7 @@ class gaussian_monomials {
       v += stride;
     });
     // A row so far away that its powers could overflow has no features to speak of.
-    size_ = norm < 1400 ? (v - variables_.data()) / stride : 0;
+    size_ = norm < 1400 ? static_cast<Index>(v - variables_.data()) / stride : 0;
     damping_ = norm < 1400 ? std::exp(-norm / 2) : 0;
   }
 
@@ -134,20 +134,20 @@ class gaussian_monomials {
 /// The features of every row, in whichever storage is smaller.
 template <class T>
 samples<T> all_monomials(const samples<T>& x, gaussian_monomials counter) {
-  list<Index> starts(x.rows() + 1);
+  list<tally> starts(x.rows() + 1);
   for (Index i = 0; i < x.rows(); ++i) {
     counter.set_row(x.row(i));
     starts[i + 1] = starts[i] + counter.stored();
   }
   const Index features = counter.features();
-  const bool dense = 2 * starts.back() > x.rows() * features;
+  const bool dense = 2 * starts.back() > tally{x.rows()} * features;
   if (dense) check_feature_values(x.rows(), features);
   auto full = large_matrix<dense_matrix<T>>(dense ? x.rows() : 0, features);
   sparse_matrix<T> sparse(dense ? 0 : x.rows(), features);
   if (!dense) {
-    sparse.resizeNonZeros(
+    sparse.resizeNonZeros(static_cast<Index>(
         require_range("the number of non-zero Taylor features (transform fewer rows at a time)",
-                      starts.back(), 0, max_index));
+                      starts.back(), 0, max_index)));
     std::copy(starts.begin(), starts.end(), sparse.outerIndexPtr());
   }
   parallel_blocks(x.rows(), 256, heavy_work, [&](Index first, Index count) {

@@ -24,6 +24,80 @@ struct nystroem_options {
 
 inline constexpr Index max_landmarks = 32768;
 
+namespace detail {
+
+template <class T>
+struct nystroem_state {
+  kernel_pointer<T> exact;
+  samples<T> landmarks;
+  whitened_kernel<double, T> in_double;
+  std::optional<whitened_kernel<T, T>> in_float = {};  ///< if that is precise enough
+
+  void write(const samples<T>& x, strided<T> out) const {
+    in_float ? in_float->write(x, out) : in_double.write(x, out);
+  }
+};
+
+template <class T>
+using nystroem_pointer = std::shared_ptr<const nystroem_state<T>>;
+
+/// Nearly dependent landmarks magnify the rounding of kernel values, and a large C would fit that noise.
+template <class T>
+bool float_will_do(const nystroem_state<T>& both) {
+  // A score is off by the typical error of a feature times the length of the weights, which reaches 1000.
+  constexpr double allowance = score_allowance / 1000;
+  return precise_enough(HUGE_VAL, allowance, [&] {
+    const samples<T> x = both.landmarks.select(spread_over(both.landmarks.rows(), panel_width));
+    dense_matrix<T> rough(x.rows(), both.landmarks.rows());
+    dense_matrix<T> right(rough.rows(), rough.cols());
+    both.write(x, {rough.data(), rough.cols()});
+    both.in_double.write(x, {right.data(), right.cols()});
+    return static_cast<double>((rough - right).norm() / right.norm()) *
+           std::sqrt(static_cast<double>(x.rows()) / static_cast<double>(rough.size()));
+  });
+}
+
+template <class T>
+nystroem_pointer<T> build_nystroem(const kernel_pointer<T>& exact, const samples<T>& x,
+                                   const nystroem_options& options) {
+  if (x.rows() == 0) fail({"x has no rows to take landmarks from"});
+  require_samples(*exact, "Nystroem features");
+  if (exact->kind() == kernel_kind::custom) kernel_sample::of(exact, x).require_symmetry();
+  const Index wanted = options.landmarks == landmark_choice::given ? x.rows() : options.features;
+  const Index count = std::min(require_range("features", wanted, 1, max_index), x.rows());
+  require_range("the number of landmarks", count, 1, max_landmarks);
+  random_source random(options.seed);
+  const bool draws_pivots = options.landmarks == landmark_choice::pivoted_cholesky;
+  // The cleverer choices look at a pool of rows, so that their cost does not grow with the data.
+  const Index pool_size = count * (draws_pivots ? 4 : options.landmarks == landmark_choice::k_means ? 16 : 1);
+  samples<T> pool = x.select(random.choose(std::min(pool_size, x.rows()), x.rows()));
+  if (options.landmarks == landmark_choice::k_means && pool.rows() > count)
+    pool = k_means(pool, pool.middle_rows(0, count));
+  const auto factor = pivoted_cholesky(exact, pool, count, draws_pivots ? &random : nullptr);
+  const Index rank = factor.pivots.size();
+  if (rank == 0) fail({"the kernel is not positive on any landmark, so it has no Nystroem features"});
+  padded_matrix<double> upper(rank, rank);
+  for (Index i = 0; i < rank; ++i) {
+    for (Index j = i; j < rank; ++j) upper[i][j] = factor.rows[i][factor.pivots[j]];
+  }
+  const samples<T> chosen = pool.select(factor.pivots);
+  const padded_matrix<double> inverse = triangular_inverse(upper);
+  nystroem_state<T> built{exact, chosen, {exact, chosen, inverse}};
+  if constexpr (std::same_as<T, float>) {
+    built.in_float.emplace(exact, chosen, inverse);
+    if (!float_will_do(built)) built.in_float.reset();
+  }
+  return shared_as<nystroem_state<T>>(std::move(built));
+}
+
+template <class T>
+samples<T> nystroem_features(const nystroem_state<T>& map, const samples<T>& x) {
+  return dense_features<T>(x, map.landmarks.rows(),
+                           [&](const samples<T>& block, strided<T> out) { map.write(block, out); });
+}
+
+}  // namespace detail
+
 /// Nystroem features over a kernel: z(x) = inverse(L) k(landmarks, x), where L L' is the landmarks' Gram
 /// matrix. Landmarks that add nothing, such as duplicates, are dropped, so `features()` may be fewer than
 /// were asked for. The map is exact wherever one sample is a landmark.
@@ -35,7 +109,7 @@ class nystroem_kernel {
   template <sample_matrix X, kernel<X> K>
   nystroem_kernel(const K& exact, const X& x, const nystroem_options& options = {}) {
     const detail::thread_limit limit(options.threads);
-    build(detail::erase_kernel<X>(exact), detail::checked_samples(x), options);
+    state_ = detail::build_nystroem(detail::erase_kernel<X>(exact), detail::checked_samples(x), options);
   }
 
   [[nodiscard]] Index features() const { return landmarks().rows(); }
@@ -58,77 +132,13 @@ class nystroem_kernel {
  private:
   friend struct detail::access;
 
-  struct state {
-    detail::kernel_pointer<T> exact;
-    samples<T> landmarks;
-    detail::whitened_kernel<double, T> in_double;
-    std::optional<detail::whitened_kernel<T, T>> in_float = {};  ///< if that is precise enough
-
-    void write(const samples<T>& x, detail::strided<T> out) const {
-      in_float ? in_float->write(x, out) : in_double.write(x, out);
-    }
-  };
-
-  void build(const detail::kernel_pointer<T>& exact, const samples<T>& x, const nystroem_options& options) {
-    if (x.rows() == 0) detail::fail({"x has no rows to take landmarks from"});
-    detail::require_samples(*exact, "Nystroem features");
-    if (exact->kind() == kernel_kind::custom) detail::kernel_sample::of(exact, x).require_symmetry();
-    const Index wanted = options.landmarks == landmark_choice::given ? x.rows() : options.features;
-    const Index count = std::min(detail::require_range("features", wanted, 1, max_index), x.rows());
-    detail::require_range("the number of landmarks", count, 1, max_landmarks);
-    random_source random(options.seed);
-    const bool draws_pivots = options.landmarks == landmark_choice::pivoted_cholesky;
-    // The cleverer choices look at a pool of rows, so that their cost does not grow with the data.
-    const Index pool_size = count * (draws_pivots                                    ? 4
-                                     : options.landmarks == landmark_choice::k_means ? 16
-                                                                                     : 1);
-    samples<T> pool = x.select(random.choose(std::min(pool_size, x.rows()), x.rows()));
-    if (options.landmarks == landmark_choice::k_means && pool.rows() > count)
-      pool = detail::k_means(pool, pool.middle_rows(0, count));
-    const auto factor = detail::pivoted_cholesky(exact, pool, count, draws_pivots ? &random : nullptr);
-    const Index rank = factor.pivots.size();
-    if (rank == 0)
-      detail::fail({"the kernel is not positive on any landmark, so it has no Nystroem features"});
-    detail::padded_matrix<double> upper(rank, rank);
-    for (Index i = 0; i < rank; ++i) {
-      for (Index j = i; j < rank; ++j) upper[i][j] = factor.rows[i][factor.pivots[j]];
-    }
-    const samples<T> chosen = pool.select(factor.pivots);
-    const detail::padded_matrix<double> inverse = detail::triangular_inverse(upper);
-    state built{exact, chosen, {exact, chosen, inverse}};
-    if constexpr (std::same_as<T, float>) {
-      built.in_float.emplace(exact, chosen, inverse);
-      if (!float_will_do(built)) built.in_float.reset();
-    }
-    state_ = std::make_shared<state>(std::move(built));
-  }
-
-  /// Nearly dependent landmarks magnify the rounding of kernel values, and a large C would fit that noise.
-  static bool float_will_do(const state& both) {
-    // A score is off by the typical error of a feature times the length of the weights, which reaches 1000.
-    constexpr double allowance = detail::score_allowance / 1000;
-    return detail::precise_enough(HUGE_VAL, allowance, [&] {
-      const samples<T> x =
-          both.landmarks.select(detail::spread_over(both.landmarks.rows(), detail::panel_width));
-      dense_matrix<T> rough(x.rows(), both.landmarks.rows());
-      dense_matrix<T> right(rough.rows(), rough.cols());
-      both.write(x, {rough.data(), rough.cols()});
-      both.in_double.write(x, {right.data(), right.cols()});
-      return static_cast<double>((rough - right).norm() / right.norm()) *
-             std::sqrt(static_cast<double>(x.rows()) / static_cast<double>(rough.size()));
-    });
-  }
-
-  [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
-    return detail::dense_features<T>(
-        x, features(), [&](const samples<T>& block, detail::strided<T> out) { state_->write(block, out); });
-  }
+  [[nodiscard]] samples<T> features_of(const samples<T>& x) const { return nystroem_features(*state_, x); }
 
   [[nodiscard]] detail::landmark_form<T> landmark_form() const {
     return {state_->exact, landmarks(), state_->in_double.whitening().view()};
   }
 
-  std::shared_ptr<const state> state_;
+  detail::nystroem_pointer<T> state_;
 };
 
 template <class K, sample_matrix X>

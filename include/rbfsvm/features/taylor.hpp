@@ -48,7 +48,8 @@ class taylor_kernel {
   /// C(dimension + degree, degree), or the largest Index if it is more than that.
   [[nodiscard]] Index features() const {
     const double count = detail::monomial_count(dimension_, degree_);
-    return count < 9e18 ? static_cast<Index>(count) : std::numeric_limits<Index>::max();
+    return count < static_cast<double>(std::numeric_limits<Index>::max()) ? static_cast<Index>(count)
+                                                                          : std::numeric_limits<Index>::max();
   }
 
   template <class A, class B>
@@ -196,7 +197,7 @@ class taylor_kernel {
   }
 
   void check_feature_count() const {
-    if (features() <= max_index) return;
+    if (detail::monomial_count(dimension_, degree_) <= max_index) return;
     detail::fail(
         {"Taylor degree ", degree_, " in ", dimension_, " dimensions has ",
          detail::monomial_count(dimension_, degree_), " features, more than the ", max_index,

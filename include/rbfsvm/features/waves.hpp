@@ -26,7 +26,7 @@ class waves {
   /// Each row takes float or double by its own distance from the centre, so its features do not depend on
   /// the other rows.
   void write(const samples<Scalar>& x, strided<Scalar> out) const {
-    list<int> far = indices(x.rows());
+    list<int> distant = indices(x.rows());
     if constexpr (std::same_as<Scalar, float>) {
       const point_set<float> points(frame_, x);
       const auto is_near = [&](int i) {
@@ -36,12 +36,12 @@ class waves {
         return 4 * half_norm < norm_limit<float> &&
                precise_enough(error_of_radian * radians, value_allowance<float>);
       };
-      list<int> near = far;
-      near.erase_if(std::not_fn(is_near));
-      far.erase_if(is_near);
-      write_rows(in_float_, points, near, out);
+      list<int> central = distant;
+      central.erase_if(std::not_fn(is_near));
+      distant.erase_if(is_near);
+      write_rows(in_float_, points, central, out);
     }
-    if (!far.empty()) write_rows(in_double_, point_set<double>(frame_, x), far, out);
+    if (!distant.empty()) write_rows(in_double_, point_set<double>(frame_, x), distant, out);
     if (x.cols() > dimension()) damp_extra_columns(x, out);
   }
 

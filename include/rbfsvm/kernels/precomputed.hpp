@@ -35,7 +35,9 @@ namespace detail {
 /// What stands for these training samples in a model.
 template <class T>
 samples<T> row_numbers(const list<int>& rows) {
-  return samples<T>(dense_matrix<T>(Eigen::VectorXi::Map(rows.data(), rows.size()).template cast<T>()));
+  dense_matrix<T> numbers(rows.size(), 1);
+  std::transform(rows.begin(), rows.end(), numbers.data(), [](int row) { return static_cast<T>(row); });
+  return samples<T>(std::move(numbers));
 }
 
 template <class T>

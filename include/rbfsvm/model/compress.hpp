@@ -30,7 +30,7 @@ model<T, Label> compress(const model<T, Label>& original, const Map& map, int th
   auto weights = detail::weights_of<T>(
       parts.function->expansion()->coefficients(), erased->features(),
       [&](Index first, Index count) { return erased->transform(support.middle_rows(first, count)); });
-  parts.function = detail::function_of_weights(erased, std::move(weights), parts.dimension,
+  parts.function = detail::function_of_weights(erased, std::move(weights),
                                                parts.function->expansion()->allowance(), support);
   parts.support_indices = {};
   return detail::model_from<Label>(std::move(parts));
@@ -61,16 +61,15 @@ model_agreement agreement(const model<T, Label>& first, const model<T, Other>& s
     const column_matrix<double> b = second.decision_values(block);
     for (Index i = 0; i < a.rows(); ++i) {
       detail::scratch memory;
-      result.labels += detail::access::parts(first).decide(a.data() + i, a.rows(), memory) ==
-                       detail::access::parts(second).decide(b.data() + i, b.rows(), memory);
+      result.labels += decide(detail::access::parts(first), a.data() + i, a.rows(), memory) ==
+                       decide(detail::access::parts(second), b.data() + i, b.rows(), memory);
     }
     result.rms += (a - b).squaredNorm();
     result.largest = std::max(result.largest, (a - b).template lpNorm<Eigen::Infinity>());
   }
   result.labels /= static_cast<double>(data.rows());
-  result.rms =
-      std::sqrt(result.rms / static_cast<double>(data.rows() *
-                                                 std::max<Index>(detail::access::parts(first).outputs(), 1)));
+  result.rms = std::sqrt(
+      result.rms / detail::times(data.rows(), std::max<Index>(detail::access::parts(first).outputs(), 1)));
   return result;
 }
 

@@ -27,7 +27,7 @@ class decision_function {
   /// Adds the scores of one sample to `out`.
   virtual void score(const row_view<Scalar>& sample, scratch& memory, double* out) const = 0;
   /// The size of the numbers that define it.
-  [[nodiscard]] virtual Index bytes() const = 0;
+  [[nodiscard]] virtual tally bytes() const = 0;
   [[nodiscard]] virtual kernel_description description() const = 0;
 
   /// One of these two is the function itself, and the other is null.
@@ -47,9 +47,8 @@ class weighted_features final : public decision_function<Scalar> {
  public:
   /// `weights` has a row for each feature and a column for each output. A user's map keeps some of `rows`, on
   /// which a saved model can tell it from another.
-  weighted_features(map_pointer<Scalar> map, dense_matrix<double> weights, Index dimension,
-                    const samples<Scalar>& rows)
-      : map_(std::move(map)), weights_(std::move(weights)), dimension_(dimension) {
+  weighted_features(map_pointer<Scalar> map, dense_matrix<double> weights, const samples<Scalar>& rows)
+      : map_(std::move(map)), weights_(std::move(weights)) {
     if (map_->kernel()->kind() == kernel_kind::custom)
       probes_ = rows.select(spread_over(rows.rows(), probe_count));
     if (weights_.cols() == 1 || weights_.rows() > 65536) return;
@@ -69,9 +68,7 @@ class weighted_features final : public decision_function<Scalar> {
     return result;
   }
 
-  [[nodiscard]] Index bytes() const override {
-    return weights_.size() * Index{sizeof(double)} + map_->bytes();
-  }
+  [[nodiscard]] tally bytes() const override { return bytes_of<double>(weights_.size()) + map_->bytes(); }
 
   void score(const samples<Scalar>& x, score_sink use) const override {
     const Index outputs = weights_.cols();
@@ -86,7 +83,7 @@ class weighted_features final : public decision_function<Scalar> {
 
   void score(const row_view<Scalar>& sample, scratch& /*memory*/, double* out) const override {
     std::array<int, 2> starts{};
-    add_scores(as_samples(sample, dimension_, starts), {out, 0});
+    add_scores(as_samples(sample, map_->dimension(), starts), {out, 0});
   }
 
  private:
@@ -113,7 +110,7 @@ class weighted_features final : public decision_function<Scalar> {
   map_pointer<Scalar> map_;
   dense_matrix<double> weights_;
   padded_matrix<double> lines_;
-  Index dimension_;
+
   samples<Scalar> probes_;
 };
 

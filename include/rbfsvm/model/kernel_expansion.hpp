@@ -13,7 +13,7 @@ class kernel_expansion final : public decision_function<Scalar> {
   /// Float is used only where it moves no score by more than `allowance`. With `landmarks`, the support
   /// vectors are those of a Nystroem map.
   kernel_expansion(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& support,
-                   const samples<double>& coefficients, double allowance, bool landmarks = false)
+                   const samples<double>& coefficients, double allowance, bool landmarks)
       : terms_{kernel, support, coefficients},
         allowance_(allowance),
         landmarks_(landmarks && support.rows() > 0),
@@ -32,14 +32,13 @@ class kernel_expansion final : public decision_function<Scalar> {
     return result;
   }
 
-  [[nodiscard]] Index bytes() const override {
-    const Index per_coefficient = sizeof(double) + (outputs() > 1 ? sizeof(int) : 0);
+  [[nodiscard]] tally bytes() const override {
+    const tally per_coefficient = sizeof(double) + (outputs() > 1 ? sizeof(int) : 0);
     return support().bytes() + coefficients().stored() * per_coefficient;
   }
 
   void score(const samples<Scalar>& x, score_sink use) const override {
-    const double work =
-        static_cast<double>(x.rows()) * static_cast<double>(support().stored() + 20 * support().rows());
+    const double work = times(x.rows(), support().stored()) + 20 * times(x.rows(), support().rows());
     const Index block = std::max(scorer_->strip(), (outputs() > 1 || x.rows() < 4096 ? 1 : 4) * panel_width);
     parallel_blocks(x.rows(), block, work, [&](Index first, Index count) {
       const Index stride = round_up(count, panel_width);
@@ -61,8 +60,8 @@ class kernel_expansion final : public decision_function<Scalar> {
 
   [[nodiscard]] scorer_pointer scorer_in_double() const {
     if (auto points = reference_within<double>(kernel(), support(), value_allowance<double>, true))
-      return std::make_unique<tile_scorer<double, Scalar>>(terms_, std::move(points));
-    return std::make_unique<functor_scorer<Scalar>>(terms_);
+      return unique_as<expansion_scorer<Scalar>, tile_scorer<double, Scalar>>(terms_, std::move(points));
+    return unique_as<expansion_scorer<Scalar>, functor_scorer<Scalar>>(terms_);
   }
 
   /// Only a radial kernel's rounding is known before the samples are.
@@ -73,7 +72,7 @@ class kernel_expansion final : public decision_function<Scalar> {
       if (const auto points = radial && allowance_ > 0
                                   ? reference_within<float>(kernel(), support(), worth_a_trial, false)
                                   : nullptr) {
-        auto in_float = std::make_unique<tile_scorer<float, Scalar>>(terms_, points);
+        auto in_float = unique_as<expansion_scorer<Scalar>, tile_scorer<float, Scalar>>(terms_, points);
         if (precise_enough(points->rounding(0) * largest_sum(), allowance_,
                            [&] { return error_of(*in_float); }))
           return in_float;
@@ -98,8 +97,8 @@ class kernel_expansion final : public decision_function<Scalar> {
     list<double> difference(outputs() * panel_width);
     scorer.add(x, {difference.data(), panel_width});
     scale_by(difference.data(), -1, difference.size());
-    tile_scorer<double, Scalar>(
-        terms_, std::make_shared<reference_points<double, Scalar>>(kernel(), support(), HUGE_VAL))
+    tile_scorer<double, Scalar>(terms_,
+                                shared_as<reference_points<double, Scalar>>(kernel(), support(), HUGE_VAL))
         .add(x, {difference.data(), panel_width});
     for (Index k = 0; k < difference.size(); ++k)
       difference[k] = k % panel_width < x.rows() ? difference[k] : 0;
@@ -111,5 +110,13 @@ class kernel_expansion final : public decision_function<Scalar> {
   bool landmarks_;
   scorer_pointer scorer_;
 };
+
+template <class Scalar>
+function_pointer<Scalar> make_expansion(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& support,
+                                        const samples<double>& coefficients, double allowance,
+                                        bool landmarks = false) {
+  return shared_as<decision_function<Scalar>, kernel_expansion<Scalar>>(kernel, support, coefficients,
+                                                                        allowance, landmarks);
+}
 
 }  // namespace rbfsvm::detail

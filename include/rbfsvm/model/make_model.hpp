@@ -51,9 +51,9 @@ model<typename X::Scalar> make_model(const K& kernel, const X& centres, const Co
   }
   // The scale of a regressor's or a one-class model's scores is not known, so only a classifier may use
   // float.
-  parts.function = std::make_shared<detail::kernel_expansion<T>>(
-      erased, detail::checked_samples(centres, "centres").owned(), terms.finish(given.cols()),
-      is_classifier(options.type) ? detail::score_allowance : 0);
+  parts.function = detail::make_expansion(erased, detail::checked_samples(centres, "centres").owned(),
+                                          terms.finish(given.cols()),
+                                          is_classifier(options.type) ? detail::score_allowance : 0);
   return detail::model_from(std::move(parts));
 }
 

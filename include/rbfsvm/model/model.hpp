@@ -2,7 +2,7 @@
 
 // A trained SVM of any type, on any kernel.
 
-#include "model_parts.hpp"
+#include "prediction.hpp"
 
 namespace rbfsvm {
 
@@ -36,7 +36,7 @@ class model {
   [[nodiscard]] Eigen::VectorX<Label> predict(const X& x, int threads = 0) const {
     Eigen::VectorX<Label> labels(x.rows());
     for_each_row(x, threads, [&](Index i, const double* scores, Index stride, detail::scratch& memory) {
-      labels[i] = static_cast<Label>(parts_->decide(scores, stride, memory));
+      labels[i] = static_cast<Label>(detail::decide(*parts_, scores, stride, memory));
     });
     return labels;
   }
@@ -50,7 +50,7 @@ class model {
     detail::scratch memory(stack, sizeof(stack));
     const auto row = detail::to_row(sample, memory);
     parts().check_sample_width(row.sparse, row.size, "the sample");
-    return static_cast<Label>(parts_->decide(parts_->score(row, memory), 1, memory));
+    return static_cast<Label>(detail::decide(*parts_, detail::score_row(*parts_, row, memory), 1, memory));
   }
 
   /// A column for each pair of classes (0, 1), (0, 2), ..., (1, 2), ..., positive for its larger label.
@@ -71,7 +71,7 @@ class model {
       detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
     dense_matrix<double> values(x.rows(), parts_->classes.size());
     for_each_row(x, threads, [&](Index i, const double* scores, Index stride, detail::scratch& memory) {
-      parts_->class_probabilities(scores, stride, &values(i, 0), memory);
+      detail::class_probabilities(*parts_, scores, stride, &values(i, 0), memory);
     });
     return values;
   }
@@ -90,8 +90,8 @@ class model {
   /// One for each column of `decision_values`.
   [[nodiscard]] Eigen::VectorXd biases() const { return as_vector(parts().biases); }
   /// The size of the numbers that define the model.
-  [[nodiscard]] Index bytes() const {
-    return parts().function->bytes() + parts_->outputs() * Index{sizeof(double)};
+  [[nodiscard]] std::int64_t bytes() const {
+    return parts().function->bytes() + detail::bytes_of<double>(parts_->outputs());
   }
 
   /// False if the model holds weights on features. One on Nystroem features holds its landmarks as if they
@@ -163,7 +163,7 @@ class model {
   friend struct detail::access;
 
   explicit model(detail::model_parts<T> parts)
-      : parts_(std::make_shared<detail::model_parts<T>>(std::move(parts))) {}
+      : parts_(detail::shared_as<detail::model_parts<T>>(std::move(parts))) {}
 
   [[nodiscard]] const detail::model_parts<T>& parts() const {
     if (empty()) detail::fail({"this model is empty; assign a trained or loaded one to it"});
@@ -187,7 +187,7 @@ class model {
   void score(const X& x, int threads, detail::score_sink use) const {
     static_assert(std::same_as<typename X::Scalar, T>, "the samples must have the model's scalar type");
     const detail::thread_limit limit(threads);
-    parts().score(detail::checked_samples(x), use);
+    detail::score_rows(parts(), detail::checked_samples(x), use);
   }
 
   template <class X, class Use>

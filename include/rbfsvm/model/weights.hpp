@@ -9,10 +9,9 @@ namespace rbfsvm::detail {
 /// The function with these weights, in the cheapest form that the map has.
 template <class Scalar>
 function_pointer<Scalar> function_of_weights(const map_pointer<Scalar>& map, column_matrix<double> weights,
-                                             Index dimension, double allowance,
-                                             const samples<Scalar>& few_rows) {
+                                             double allowance, const samples<Scalar>& few_rows) {
   const auto form = map->landmarks();
-  if (!form) return std::make_shared<weighted_features<Scalar>>(map, weights, dimension, few_rows);
+  if (!form) return std::make_shared<weighted_features<Scalar>>(map, weights, few_rows);
   for (Index k = 0; k < weights.cols(); ++k) {
     const Eigen::VectorXd w = weights.col(k);
     weights.col(k).setZero();
@@ -24,8 +23,7 @@ function_pointer<Scalar> function_of_weights(const map_pointer<Scalar>& map, col
     for (int k = 0; k < weights.cols(); ++k) coefficients.add(k, weights(i, k));
     coefficients.end_row();
   }
-  return std::make_shared<kernel_expansion<Scalar>>(form->kernel, form->landmarks,
-                                                    coefficients.finish(weights.cols()), allowance, true);
+  return make_expansion(form->kernel, form->landmarks, coefficients.finish(weights.cols()), allowance, true);
 }
 
 /// Z' coefficients, where `features_of(first, count)` gives rows of Z.

@@ -24,6 +24,7 @@ struct feature_size {
   feature_size(const erased_map<Scalar>& map, const sample_stream<Scalar>& x, double memory_bytes,
                const cluster& ranks)
       : features(static_cast<double>(map.features())) {
+    if (x.rows() > 0) check_width(x.few_rows().is_sparse(), x.cols(), map.dimension());
     const double budget = std::max(memory_bytes, least_budget);
     if (x.rows() > 0 && (newton_bytes() <= budget || !map.kernel()->geometry())) {
       const samples<Scalar> few = x.few_rows();

@@ -8,6 +8,18 @@
 
 namespace rbfsvm::detail {
 
+/// One solved problem, which is one output of a model.
+/// The score is (the sum of value * kernel) / margin + bias.
+struct output {
+  solution solved = {};
+  double bias = 0;
+  double margin = 1;
+  list<int> rows = {};        ///< those of `solved.value`, whose zeros are dropped
+  list<int> known_rows = {};  ///< those of `solved.known`
+};
+
+using solver_ref = function_ref<solution(const problem&)>;
+
 struct formulation {
   svm_type type;
   list<double> classes = {};
@@ -16,6 +28,15 @@ struct formulation {
   double allowance = score_allowance;  ///< how far rounding may move a score
   double least_margin = 0;             ///< of a nu-SVC
   std::function<problem(Index)> pose = {};
+
+  /// Solves problem k, and reads its bias from the multipliers: by default, their mean over the groups.
+  output (*answer)(const formulation&, Index k, problem&, solver_ref) = [](const formulation& form, Index,
+                                                                           problem& task, solver_ref solve) {
+    output out{solve(task)};
+    const auto [first, second] = out.solved.multiplier;
+    out.bias = form.type == svm_type::nu_svr ? (first + second) / 2 : first;
+    return out;
+  };
 
   [[nodiscard]] Index largest_problem() const { return *std::max_element(sizes.begin(), sizes.end()); }
 };

@@ -21,9 +21,10 @@ template <class Scalar>
 list<output> solve_on_kernel(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
                              const training_job& job, const memory_plan& memory,
                              const chain_link& link = {}) {
-  const training_matrix matrix = kernel->kind() == kernel_kind::precomputed
-                                     ? training_matrix{std::make_unique<stored_matrix<Scalar>>(x)}
-                                     : training_matrix::of(kernel, x, job.form.largest_problem());
+  const training_matrix matrix =
+      kernel->kind() == kernel_kind::precomputed
+          ? training_matrix{unique_as<kernel_matrix<double>, stored_matrix<Scalar>>(x)}
+          : training_matrix::of(kernel, x, job.form.largest_problem());
   const auto solve = [&](const problem& task) {
     return solve_exactly(task, matrix, memory.cache_bytes(), job.progress);
   };
@@ -53,15 +54,15 @@ trained_function<Scalar> expansion_of(const kernel_pointer<Scalar>& kernel, cons
   support_set support(answer.outputs, x.rows());
   const samples<Scalar> vectors =
       kernel->kind() == kernel_kind::precomputed ? row_numbers<Scalar>(support.rows) : x.select(support.rows);
-  return {std::make_shared<kernel_expansion<Scalar>>(kernel, vectors, support.coefficients, allowance),
-          std::move(support.rows)};
+  return {make_expansion(kernel, vectors, support.coefficients, allowance), std::move(support.rows)};
 }
 
 template <class Scalar>
 class kernel_route {
  public:
-  kernel_route(kernel_pointer<Scalar> kernel, const sample_stream<Scalar>& x, const common_options& options)
-      : kernel_(std::move(kernel)), x_(x) {
+  kernel_route(const kernel_pointer<Scalar>& kernel, const sample_stream<Scalar>& x,
+               const common_options& options, const cluster& /*ranks*/)
+      : kernel_(kernel), x_(x) {
     if (options.route == training_route::features)
       fail({"route asks for features, but the kernel is not a feature map"});
     if (kernel_->kind() == kernel_kind::rbf || kernel_->kind() == kernel_kind::sigmoid) return;
@@ -89,7 +90,7 @@ class kernel_route {
   }
 
  private:
-  kernel_pointer<Scalar> kernel_;
+  const kernel_pointer<Scalar>& kernel_;
   const sample_stream<Scalar>& x_;
   double magnitude_ = 1;
 };

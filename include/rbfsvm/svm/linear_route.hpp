@@ -13,12 +13,12 @@ template <class Scalar>
 class linear_route {
  public:
   linear_route(kernel_pointer<Scalar> plain, const sample_stream<Scalar>& x, const common_options& options,
-               bool centred)
+               const cluster& ranks)
       : plain_(std::move(plain)),
         x_(x),
-        centre_(centred ? centre_of(column_totals(x.all()), x.rows()) : origin()),
+        centre_(options.sums_to_zero ? centre_of(column_totals(x.all()), x.rows()) : origin()),
         map_(as_map(centre_)),
-        features_(map_, x.cols(), x, options, {}) {}
+        features_(map_, x, options, ranks) {}
 
   [[nodiscard]] Index dimension() const { return x_.cols(); }
   [[nodiscard]] double magnitude() const { return features_.magnitude(); }
@@ -37,7 +37,7 @@ class linear_route {
 
   [[nodiscard]] trained_function<Scalar> function(dual_solution& answer, double allowance) const {
     if (answer.weights.size() == 0) return expansion_of(plain_, x_, answer, allowance);
-    return {function_of_weights(as_map({}), std::move(answer.weights), x_.cols(), allowance, x_.few_rows())};
+    return {function_of_weights(as_map({}), std::move(answer.weights), allowance, x_.few_rows())};
   }
 
  private:

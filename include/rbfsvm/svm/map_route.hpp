@@ -26,10 +26,10 @@ inline dual_solution either_route(monitor& progress, function_ref<dual_solution(
 template <class Scalar>
 class map_route {
  public:
-  map_route(map_pointer<Scalar> map, Index dimension, const sample_stream<Scalar>& x,
-            const common_options& options, const cluster& ranks)
+  map_route(map_pointer<Scalar> map, const sample_stream<Scalar>& x, const common_options& options,
+            const cluster& ranks)
       : map_(std::move(map)),
-        dimension_(dimension),
+
         x_(x),
         size_(*map_, x, options.memory_bytes(), ranks),
         budget_(std::max(options.memory_bytes(), least_budget)) {
@@ -37,7 +37,7 @@ class map_route {
       fail({"the exact route needs all rows in one machine's memory; leave route automatic"});
   }
 
-  [[nodiscard]] Index dimension() const { return dimension_; }
+  [[nodiscard]] Index dimension() const { return map_->dimension(); }
   [[nodiscard]] double magnitude() const { return size_.length * size_.length; }
   [[nodiscard]] const feature_size& size() const { return size_; }
 
@@ -54,7 +54,7 @@ class map_route {
       return expansion_of(map_->kernel(), x_, answer, allowance);
     if (answer.weights.size() == 0)
       answer.weights.setZero(map_->features(), answer.outputs.size());  // stopped
-    return {function_of_weights(map_, std::move(answer.weights), dimension_, allowance, x_.few_rows())};
+    return {function_of_weights(map_, std::move(answer.weights), allowance, x_.few_rows())};
   }
 
   /// The features are computed once for all problems if they fit.
@@ -190,7 +190,7 @@ class map_route {
   }
 
   map_pointer<Scalar> map_;
-  Index dimension_;
+
   const sample_stream<Scalar>& x_;
   feature_size size_;
   double budget_;

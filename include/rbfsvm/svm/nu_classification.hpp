@@ -12,7 +12,36 @@ inline std::array<double, 2> largest_nu(const training_set& set) {
   const auto [least, most] =
       std::minmax_element(set.members.begin(), set.members.end(),
                           [](const row_class& a, const row_class& b) { return a.weight < b.weight; });
-  return {2 * least->weight / (least->weight + most->weight), set.classes[least - set.members.begin()]};
+  return {2 * least->weight / (least->weight + most->weight),
+          set.classes[static_cast<Index>(least - set.members.begin())]};
+}
+
+/// The nu-SVC's margin comes out of the solution, and the gap counts after dividing by it. Null if there is
+/// none.
+inline std::optional<output> solve_for_margin(problem& task, solver_ref solve, double least_margin) {
+  const double tolerance = task.tolerance;
+  for (solution found;;) {
+    try {
+      solution next = solve(task);
+      next.iterations += found.iterations;
+      next.evaluations += found.evaluations;
+      found = std::move(next);
+    } catch (const convergence_error&) {
+      if (task.tolerance == tolerance) throw;
+      return std::nullopt;
+    }
+    const auto [first, second] = found.multiplier;
+    const double margin = (second - first) / 2;
+    if (found.gap > task.tolerance || (margin > 0 && found.gap <= tolerance * margin)) {  // stopped, or done
+      const double unit = margin > 0 ? margin : 1;
+      return output{std::move(found), (first + second) / 2 / unit, unit};
+    }
+    if (margin + found.gap < least_margin) return std::nullopt;
+    // The margin is only as right as the gap, so the tolerance falls at most a hundredfold at a time.
+    task.tolerance = std::max(0.9 * tolerance * margin, std::min(task.tolerance, found.gap) / 100) + 1e-300;
+    task.start.value = std::move(found.value);
+    task.known = std::move(found.known);
+  }
 }
 
 /// nu-SVC: b is in [0, 1] or [-1, 0] by class, and each class's sum is nu / 2 of the pair's weight. Its scale
@@ -36,14 +65,20 @@ inline formulation formulate(const nu_svc_options& options, const training_set& 
       });
   // A smaller margin would need coefficients of 1e8.
   form.least_margin = 1e-8 / std::max(magnitude, 1.0);
+  form.answer = [](const formulation& own, Index k, problem& task, solver_ref solve) {
+    if (auto found = solve_for_margin(task, solve, own.least_margin)) return std::move(*found);
+    const class_pair pair = class_pairs(own.classes.size())[k];
+    throw margin_error("", own.classes[pair.negative], own.classes[pair.positive]);
+  };
   return form;
 }
 
 /// A nu that leaves no margin is answered with one that was tried and does.
-template <class Route>
-auto fit(const Route& route, const training_set& set, nu_svc_options options, const cluster& ranks) {
+template <template <class> class Route, class Scalar>
+fit_result<Scalar> fit(const Route<Scalar>& route, const training_set& set, nu_svc_options options,
+                       const cluster& ranks) {
   try {
-    return fit<Route, nu_svc_options>(route, set, options, ranks);
+    return fit<Route, Scalar, nu_svc_options>(route, set, options, ranks);
   } catch (const margin_error& error) {
     const double given = options.nu;
     const double limit = largest_nu(set)[0];
@@ -53,7 +88,8 @@ auto fit(const Route& route, const training_set& set, nu_svc_options options, co
     for (const double share : {0.25, 0.6, 0.99}) {
       options.nu = std::floor((given + share * (limit - given)) / digit) * digit;
       try {
-        if (options.nu <= given || !fit<Route, nu_svc_options>(route, set, options, ranks).second.converged())
+        if (options.nu <= given ||
+            !fit<Route, Scalar, nu_svc_options>(route, set, options, ranks).report.converged())
           continue;
         remedy = sentence({"nu = ", options.nu, " works"});
         break;

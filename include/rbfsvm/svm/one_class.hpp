@@ -7,6 +7,16 @@
 namespace rbfsvm {
 namespace detail {
 
+/// The rows on the boundary are put just inside it. Then only those at their bound can be novel, and they
+/// weigh at most nu of the whole.
+inline output with_boundary_inside(const formulation& form, Index /*k*/, problem& task, solver_ref solve) {
+  output out{solve(task)};
+  out.bias = out.solved.multiplier[0];
+  if (out.solved.gap <= task.tolerance)
+    out.bias = std::max(out.bias, out.solved.highest_rising) + form.allowance;
+  return out;
+}
+
 /// b is in [0, 1] and sums to nu of the total weight.
 inline formulation formulate(const one_class_options& options, const training_set& set, double magnitude) {
   const double nu = require_nu(options.nu);
@@ -24,12 +34,14 @@ inline formulation formulate(const one_class_options& options, const training_se
           .c = bound,
           .allowance =
               std::min(tolerance / 4, score_allowance),  // rounding must not carry a row over the boundary
-          .pose = [&set, nu, bound, tolerance](Index) {
-            problem task{.tolerance = tolerance};
-            add_variables(task, set.members[0].rows, set.weights, bound, 0);
-            start_at_share(task, 0, nu);
-            return task;
-          }};
+          .pose =
+              [&set, nu, bound, tolerance](Index) {
+                problem task{.tolerance = tolerance};
+                add_variables(task, set.members[0].rows, set.weights, bound, 0);
+                start_at_share(task, 0, nu);
+                return task;
+              },
+          .answer = with_boundary_inside};
 }
 
 }  // namespace detail

@@ -40,7 +40,7 @@ using warm_start_point = std::shared_ptr<const detail::dual_solution>;
   /** Called up to 20 times a second, from any training thread but never from two at once. */ \
   std::function<void(const training_progress&)> progress = {};                                \
   /** These two end training early with an unfinished model, which the report says. */        \
-  std::stop_token stop = {};                                                                  \
+  stop_signal stop = {};                                                                      \
   double time_limit_seconds = std::numeric_limits<double>::infinity();                        \
   training_route route = training_route::automatic;                                           \
   /** `report.solution` of a fit of the same type on the same rows. */                        \
@@ -83,6 +83,7 @@ namespace detail {
 
 struct common_options {
   RBFSVM_TRAINING_OPTIONS
+  bool sums_to_zero = true;  ///< of the coefficients
 
   [[nodiscard]] double memory_bytes() const { return memory_mib * mebibyte; }
 };
@@ -93,8 +94,11 @@ common_options common_part(const Options& o) {
   require_positive("memory_mib", o.memory_mib);
   if (!(o.time_limit_seconds >= 0))
     fail({"time_limit_seconds must not be negative, but is ", o.time_limit_seconds});
-  return {o.tolerance, o.sample_weights,     o.memory_mib, o.threads,   o.progress,
-          o.stop,      o.time_limit_seconds, o.route,      o.warm_start};
+  return {o.tolerance,          o.sample_weights,
+          o.memory_mib,         o.threads,
+          o.progress,           o.stop,
+          o.time_limit_seconds, o.route,
+          o.warm_start,         !std::same_as<Options, one_class_options>};
 }
 
 }  // namespace detail
@@ -104,10 +108,10 @@ common_options common_part(const Options& o) {
 /// Over several class pairs, `gap` is the largest and the other numbers are sums.
 struct training_report {
   training_status status = training_status::converged;
-  double gap = 0;                ///< the largest KKT violation, in double
-  double objective = 0;          ///< of the dual problem, as LIBSVM prints it
-  Index iterations = 0;          ///< SMO steps, or Newton steps
-  Index kernel_evaluations = 0;  ///< kernel entries computed, or rows of features used
+  double gap = 0;                       ///< the largest KKT violation, in double
+  double objective = 0;                 ///< of the dual problem, as LIBSVM prints it
+  std::int64_t iterations = 0;          ///< SMO steps, or Newton steps
+  std::int64_t kernel_evaluations = 0;  ///< kernel entries computed, or rows of features used
   double seconds = 0;
   training_route route = training_route::exact;
   warm_start_point solution = {};

@@ -1,6 +1,6 @@
 #pragma once
 
-// One solved problem, which is one output of a model, and the answer to all the problems of a fit.
+// The answer to all the problems of a fit.
 
 #include <tuple>
 
@@ -8,15 +8,6 @@
 #include "formulation.hpp"
 
 namespace rbfsvm::detail {
-
-/// The score is (the sum of value * kernel) / margin + bias.
-struct output {
-  solution solved = {};
-  double bias = 0;
-  double margin = 1;
-  list<int> rows = {};        ///< those of `solved.value`, whose zeros are dropped
-  list<int> known_rows = {};  ///< those of `solved.known`
-};
 
 /// What is left of problems that were never started.
 inline list<output> unsolved_outputs(const formulation& form) {
@@ -39,7 +30,7 @@ struct dual_solution {
   /// A column for each output, if the model is to hold weights on features.
   column_matrix<double> weights = {};
   /// One of the two is set if the outputs have their products.
-  std::tuple<matrix_source<float>, matrix_source<double>> source = {};
+  std::pair<matrix_source<float>, matrix_source<double>> source = {};
   svm_type type = svm_type::svc;
   Index rows = 0;
   double c = 1;

@@ -38,53 +38,6 @@ class memory_plan {
   double cache_bytes_;
 };
 
-using solver_ref = function_ref<solution(const problem&)>;
-
-/// The nu-SVC's margin comes out of the solution, and the gap counts after dividing by it. Null if there is
-/// none.
-inline std::optional<output> solve_for_margin(problem& task, solver_ref solve, double least_margin) {
-  const double tolerance = task.tolerance;
-  for (solution found;;) {
-    try {
-      solution next = solve(task);
-      next.iterations += found.iterations;
-      next.evaluations += found.evaluations;
-      found = std::move(next);
-    } catch (const convergence_error&) {
-      if (task.tolerance == tolerance) throw;
-      return std::nullopt;
-    }
-    const auto [first, second] = found.multiplier;
-    const double margin = (second - first) / 2;
-    if (found.gap > task.tolerance || (margin > 0 && found.gap <= tolerance * margin)) {  // stopped, or done
-      const double unit = margin > 0 ? margin : 1;
-      return output{std::move(found), (first + second) / 2 / unit, unit};
-    }
-    if (margin + found.gap < least_margin) return std::nullopt;
-    // The margin is only as right as the gap, so the tolerance falls at most a hundredfold at a time.
-    task.tolerance = std::max(0.9 * tolerance * margin, std::min(task.tolerance, found.gap) / 100) + 1e-300;
-    task.start.value = std::move(found.value);
-    task.known = std::move(found.known);
-  }
-}
-
-/// Solves problem k, and reads its bias from the multipliers.
-inline output solve_one(const formulation& form, Index k, problem& task, solver_ref solve) {
-  if (form.type == svm_type::nu_svc) {
-    if (auto found = solve_for_margin(task, solve, form.least_margin)) return std::move(*found);
-    const class_pair pair = class_pairs(form.classes.size())[k];
-    throw margin_error("", form.classes[pair.negative], form.classes[pair.positive]);
-  }
-  output out{solve(task)};
-  const auto [first, second] = out.solved.multiplier;
-  out.bias = form.type == svm_type::nu_svr ? (first + second) / 2 : first;
-  // The rows on a one-class boundary are put just inside it. Then only those at their bound can be novel, and
-  // they weigh at most nu of the whole.
-  if (form.type == svm_type::one_class && out.solved.gap <= task.tolerance)
-    out.bias = std::max(first, out.solved.highest_rising) + form.allowance;
-  return out;
-}
-
 inline list<output> solve_each(const training_job& job, Index at_once, solver_ref solve,
                                const chain_link& link = {}) {
   list<output> outputs = unsolved_outputs(job.form);
@@ -94,7 +47,7 @@ inline list<output> solve_each(const training_job& job, Index at_once, solver_re
       const double factor = start_near(task, earlier->outputs[k], job.form.c / earlier->c, job.ranks);
       if (link.same_matrix) hand_on_product(task, earlier->outputs[k], factor);
     }
-    output& out = outputs[k] = solve_one(job.form, k, task, solve);
+    output& out = outputs[k] = job.form.answer(job.form, k, task, solve);
     const list<int> nonzero = where(task.rows.size(), [&](int i) { return out.solved.value[i] != 0; });
     out.rows = gather(task.rows, nonzero);
     out.solved.value = gather(out.solved.value, nonzero);

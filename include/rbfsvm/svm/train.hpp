@@ -15,26 +15,6 @@ Index dimension_for(const Map& map, Index cols) {
   return cols;
 }
 
-/// Erases the type of a kernel for samples of the matrix type X, and tries it on a few rows.
-template <class X, class K, class Scalar>
-auto route_for(const K& kernel, const sample_stream<Scalar>& x, const common_options& options, bool centred,
-               const cluster& ranks) {
-  if constexpr (feature_map<K, X>) {
-    const Index dimension =
-        dimension_for(kernel, static_cast<Index>(ranks.most(static_cast<double>(x.cols()))));
-    if (x.rows() > 0) {
-      check_dimension(kernel, x.few_rows());
-      check_width(x.few_rows().is_sparse(), x.cols(), dimension);
-    }
-    return map_route<Scalar>(erase_map<X>(kernel, dimension), dimension, x, options, ranks);
-  } else if constexpr (std::same_as<K, linear_kernel<float>> || std::same_as<K, linear_kernel<double>>) {
-    return linear_route<Scalar>(erase_kernel<X>(kernel), x, options, centred);
-  } else {
-    check_dimension(kernel, x.all());
-    return kernel_route<Scalar>(erase_kernel<X>(kernel), x, options);
-  }
-}
-
 /// Once training is stopped and a short grace has passed, every loop inside drops its work. Ranks must stay
 /// in step, so they stop only between Newton steps.
 template <class Route>
@@ -72,12 +52,13 @@ inline training_report report_on(dual_solution answer, const training_job& job, 
   answer.type = job.form.type;
   answer.rows = rows;
   answer.c = job.form.c;
-  report.solution = std::make_shared<dual_solution>(std::move(answer));
+  report.solution = shared_as<dual_solution>(std::move(answer));
   return report;
 }
 
-template <class Route, class Options>
-auto fit(const Route& route, const training_set& set, const Options& given, const cluster& ranks) {
+template <template <class> class Route, class Scalar, class Options>
+fit_result<Scalar> fit(const Route<Scalar>& route, const training_set& set, const Options& given,
+                       const cluster& ranks) {
   const common_options options = common_part(given);
   const formulation form = formulate(given, set, route.magnitude());
   if (options.warm_start) check_warm_start(*options.warm_start, form, set.labels.size());
@@ -87,19 +68,35 @@ auto fit(const Route& route, const training_set& set, const Options& given, cons
   dual_solution answer = solve_in_time(route, job);
 
   auto trained = assemble(form, answer, route.function(answer, form.allowance), route.dimension());
-  return std::pair(std::move(trained), report_on(std::move(answer), job, set.labels.size()));
+  return {std::move(trained), report_on(std::move(answer), job, set.labels.size())};
+}
+
+/// All of a fit, once the kernel's type is erased.
+template <template <class> class Route, class Kernel, class Scalar, class Options>
+fit_result<Scalar> train_by(const Kernel& kernel, const sample_stream<Scalar>& x, const list<double>& labels,
+                            const Options& options, const cluster& ranks) {
+  const thread_limit limit(options.threads);
+  const training_set set = training_set::of(labels, options, ranks);
+  return fit(Route<Scalar>(kernel, x, common_part(options), ranks), set, options, ranks);
 }
 
 /// The one entry point. X is the matrix type in which a user's functor gets its rows.
 template <class Label, class X, class K, class Scalar, class Options>
 fit_result<Scalar, Label> train(const K& kernel, const sample_stream<Scalar>& x, const list<double>& labels,
                                 const Options& options, const cluster& ranks = {}) {
-  const thread_limit limit(options.threads);
-  const training_set set = training_set::of(labels, options, ranks);
-  const auto route =
-      route_for<X>(kernel, x, common_part(options), !std::same_as<Options, one_class_options>, ranks);
-  auto [trained, report] = fit(route, set, options, ranks);
-  return {model<Scalar, Label>(trained), std::move(report)};
+  fit_result<Scalar> result;
+  if constexpr (feature_map<K, X>) {
+    const auto cols = static_cast<Index>(ranks.most(static_cast<double>(x.cols())));
+    if (x.rows() > 0) check_dimension(kernel, x.few_rows());
+    result =
+        train_by<map_route>(erase_map<X>(kernel, dimension_for(kernel, cols)), x, labels, options, ranks);
+  } else if constexpr (std::same_as<K, linear_kernel<float>> || std::same_as<K, linear_kernel<double>>) {
+    result = train_by<linear_route>(erase_kernel<X>(kernel), x, labels, options, ranks);
+  } else {
+    check_dimension(kernel, x.all());
+    result = train_by<kernel_route>(erase_kernel<X>(kernel), x, labels, options, ranks);
+  }
+  return {model<Scalar, Label>(result.model), std::move(result.report)};
 }
 
 template <class Label, class K, sample_matrix X, class Options>

@@ -26,10 +26,6 @@ inline void check_class_labels(const list<double>& labels,
   }
 }
 
-inline Index class_number(const list<double>& classes, double label) {
-  return std::lower_bound(classes.begin(), classes.end(), label) - classes.begin();
-}
-
 /// The rows of positive weight in one class. Without classes, all of them.
 struct row_class {
   list<int> rows;     ///< on this rank
@@ -68,7 +64,7 @@ struct training_set {
     list<double> sums(2 * members.size());
     for (int i = 0; i < labels.size(); ++i) {
       if (weights[i] == 0) continue;
-      const Index k = class_number(classes, labels[i]);
+      const Index k = count_below(classes, labels[i]);
       members[k].rows.push_back(i);
       sums[2 * k] += 1;
       sums[2 * k + 1] += weights[i];
@@ -83,7 +79,7 @@ struct training_set {
 
   void find_classes(const cluster& ranks) {
     const auto add = [&](double label) {
-      const auto place = classes.begin() + class_number(classes, label);
+      const auto place = classes.begin() + count_below(classes, label);
       if (classes.size() <= max_classes && (place == classes.end() || *place != label))
         classes.insert(place, label == 0 ? 0 : label);  // never -0
     };

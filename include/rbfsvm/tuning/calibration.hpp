@@ -55,10 +55,10 @@ void score_pairs(const model_parts<Scalar>& parts, const samples<Scalar>& x, con
                  const list<double>& labels, const list<double>& classes, column_matrix<double>& against) {
   const auto place = [&](double label) {
     return std::binary_search(parts.classes.begin(), parts.classes.end(), label)
-               ? class_number(parts.classes, label)
+               ? count_below(parts.classes, label)
                : -1;
   };
-  parts.score(x, [&](Index first, Index count, strided<double> scores) {
+  score_rows(parts, x, [&](Index first, Index count, strided<double> scores) {
     for (Index j = 0; j < count; ++j) {
       const int row = rows[first + j];
       for (Index k = 0; k < classes.size(); ++k) {
@@ -90,7 +90,7 @@ model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const 
     // A class of weight 0 is not in the model.
     if (data.weights()[i] != 0 &&
         std::binary_search(parts.classes.begin(), parts.classes.end(), data.labels()[i]))
-      members[detail::class_number(parts.classes, data.labels()[i])].push_back(i);
+      members[detail::count_below(parts.classes, data.labels()[i])].push_back(i);
   }
   for (Index k = 0; k < classes; ++k) {
     if (members[k].empty()) detail::fail({"y has no row of the model's class ", parts.classes[k]});

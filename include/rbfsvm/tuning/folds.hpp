@@ -95,7 +95,7 @@ class folded_data {
         labels_(to_labels(y, x.rows())),
         weights_(checked_weights(options.sample_weights, x.rows())),
         precomputed_(options.precomputed),
-        folds_(static_cast<int>(std::min<Index>(require_range("folds", options.folds, 2, max_index),
+        folds_(static_cast<int>(std::min<tally>(require_range("folds", options.folds, 2, max_index),
                                                 x.rows() - std::count(weights_.begin(), weights_.end(), 0)))),
         fold_of_(deal_folds(labels_, weights_, stratified, options.lone_classes, folds_, options.seed)) {
     if (precomputed_) check_gram(x_);
@@ -113,7 +113,7 @@ class folded_data {
   /// Calls `fit(k)` for each k below `count`, side by side. Each has its fold, a scaled copy, and points in
   /// both precisions.
   void run(Index count, double memory_mib, function_ref<void(Index)> fit) const {
-    run_fits(count, memory_mib, static_cast<double>(4 * x_.bytes() + 100 * x_.rows()), fit);
+    run_fits(count, memory_mib, static_cast<double>(4 * x_.bytes() + tally{100} * x_.rows()), fit);
   }
 
   /// All rows that count. A model on a Gram matrix must know all its columns, so there they all stay.

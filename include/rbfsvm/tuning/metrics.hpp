@@ -42,14 +42,16 @@ struct metric {
                                const detail::list<double>& weights) const {
     const detail::list<int> kept = detail::where(weights.size(), [&](int i) { return weights[i] != 0; });
     if (kept.empty()) detail::fail({name, " needs a row of positive weight"});
-    const auto of_kept = [&](const auto& all) -> Eigen::VectorXd {
-      return Eigen::VectorXd::Map(detail::gather(all, kept).data(), kept.size());
+    const auto of_kept = [&](const double* all) {
+      Eigen::VectorXd values(kept.size());
+      for (Index k = 0; k < kept.size(); ++k) values[k] = all[kept[k]];
+      return values;
     };
     if (std::all_of(kept.begin(), kept.end(), [&](int i) { return weights[i] == weights[kept[0]]; }))
-      return measure(of_kept(truth), of_kept(predicted));
+      return measure(of_kept(truth.data()), of_kept(predicted.data()));
     if (!weighted_measure)
       detail::fail({"the metric ", name, " has no weighted_measure, which unequal sample_weights need"});
-    return weighted_measure(of_kept(truth), of_kept(predicted), of_kept(weights));
+    return weighted_measure(of_kept(truth.data()), of_kept(predicted.data()), of_kept(weights.data()));
   }
 };
 
