@@ -21,8 +21,8 @@ void approximate(const Eigen::MatrixXd& x, const Eigen::VectorXi& y) {
   const auto sized = rbfsvm::smallest_nystroem(exact, x, {.rms = 1e-4});
 
   const auto full = rbfsvm::train_svc(exact, x, y).model;
-  const auto small = rbfsvm::compress(full, sized);
-  const double same_labels = rbfsvm::agreement(full, small, x).labels;
+  const auto compact = rbfsvm::compress(full, sized);
+  const double same_labels = rbfsvm::agreement(full, compact, x).labels;
   std::cout << rms << ' ' << sized.features() << ' ' << same_labels << '\n';
 }
 

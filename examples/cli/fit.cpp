@@ -1,7 +1,5 @@
 // From a recipe to the library call.
 
-#include <rbfsvm/rbfsvm.hpp>
-
 #include "settings.hpp"
 
 namespace cli {

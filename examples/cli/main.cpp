@@ -164,5 +164,5 @@ int main(int argc, char** argv) {
   app.footer(
       "Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm predict new.csv data.model predictions.txt\n  "
       "rbfsvm train --help");
-  return support::run(app, rewritten({argv + 1, argv + argc}));
+  return support::run(app, rewritten(support::arguments_of(argc, argv)));
 }

@@ -1,8 +1,5 @@
 // The command `predict`. It reads and writes a batch at a time, so its memory does not grow with the file.
 
-#include <rbfsvm/io/libsvm_model.hpp>
-#include <rbfsvm/io/scale_ranges.hpp>
-
 #include "settings.hpp"
 
 namespace cli {

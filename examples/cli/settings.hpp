@@ -2,9 +2,6 @@
 
 // What the commands are asked to do.
 
-#include <rbfsvm/io/file_source.hpp>
-#include <rbfsvm/tuning/grid_search.hpp>
-
 #include "../support/data.hpp"
 #include "../support/output.hpp"
 

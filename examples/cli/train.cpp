@@ -1,9 +1,5 @@
 // The commands `train` and `tune`.
 
-#include <rbfsvm/io/libsvm_export.hpp>
-#include <rbfsvm/model/make_model.hpp>
-#include <rbfsvm/tuning/calibration.hpp>
-
 #include "grid_plot.hpp"
 
 namespace cli {
@@ -152,7 +148,7 @@ void save(const training_job& job, const model& trained) {
     return support::write_file(job.output, to_bytes(trained.with_schema(job.reader.schema)));
   std::ostringstream text;
   save_libsvm_model(trained, text, {job.reader.schema.zero_based});
-  support::write_file(job.output, text.view());
+  support::write_file(job.output, text.str());
 }
 
 template <class Fit>

@@ -59,5 +59,5 @@ int main(int argc, char** argv) {
       "Without a width, the features are scaled and gamma is picked from them.\n\nExamples:\n  compare\n  "
       "compare iris.csv\n  compare a9a a9a.t -c 32 -g 0.0078 --out a9a-results");
   app.callback([&] { run(given); });
-  return support::run(app, {argv + 1, argv + argc});
+  return support::run(app, support::arguments_of(argc, argv));
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <rbfsvm/rbfsvm.hpp>
-
 #include "../support/data.hpp"
 
 // The data on which the kernels are compared.

@@ -2,14 +2,12 @@
 
 // Reads LIBSVM or CSV files by the command line's options. Later files go through the training file's schema.
 
-#include <rbfsvm/io/batches.hpp>
-
 #include "program.hpp"
 
 namespace support {
 
 inline std::ifstream open_file(const std::string& path) {
-  std::ifstream in(path, std::ios::binary);
+  std::ifstream in(std::filesystem::path(path), std::ios::binary);
   if (!in || std::filesystem::is_directory(path))
     throw std::system_error(in ? EISDIR : errno, std::generic_category(), "cannot read " + path);
   return in;

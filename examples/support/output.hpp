@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <rbfsvm/io/atomic_file.hpp>
 
 #include "program.hpp"
 
@@ -15,25 +14,36 @@ class output_file : public rbfsvm::atomic_file {
  public:
   explicit output_file(const std::filesystem::path& path) : atomic_file(path), name_(temporary()) {
     unfinished() = name_.c_str();
+#ifdef _WIN32
+    for (const int number : {SIGINT, SIGTERM, SIGBREAK}) {
+#else
     for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGXFSZ}) {
+#endif
       if (std::signal(number, remove_and_exit) == SIG_IGN) static_cast<void>(std::signal(number, SIG_IGN));
     }
   }
   ~output_file() { unfinished() = nullptr; }
 
  private:
-  static std::atomic<const char*>& unfinished() {
-    static std::atomic<const char*> name = nullptr;
+  using letter = std::filesystem::path::value_type;
+
+  static std::atomic<const letter*>& unfinished() {
+    static std::atomic<const letter*> name = nullptr;
     return name;
   }
 
   static void remove_and_exit(int number) {
-    if (const char* name = unfinished()) unlink(name);
+#ifdef _WIN32
+    _fcloseall();  // an open file cannot be removed there
+    if (const letter* name = unfinished()) _wunlink(name);
+#else
+    if (const letter* name = unfinished()) unlink(name);
+#endif
     static_cast<void>(std::signal(number, SIG_DFL));
     static_cast<void>(std::raise(number));
   }
 
-  std::string name_;
+  std::filesystem::path name_;
 };
 
 inline void write_file(const std::filesystem::path& path, std::string_view bytes) {

@@ -1,10 +1,20 @@
 #pragma once
 
+#ifdef _WIN32
+#define NOMINMAX 1
+#include <windows.h>
+// windows.h must come first.
+#include <fcntl.h>
+#include <io.h>
+#include <shellapi.h>
+#endif
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <Eigen/Core>
+#include <filesystem>
 #include <iostream>
+#include <rbfsvm/rbfsvm.hpp>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -42,6 +52,20 @@ inline void read_decimals(CLI::App& app) {
     });
   }
   for (CLI::App* command : app.get_subcommands({})) read_decimals(*command);
+}
+
+/// The arguments in UTF-8, which those of `main` are not on Windows.
+inline std::vector<std::string> arguments_of(int count, [[maybe_unused]] char** words) {
+#ifdef _WIN32
+  SetConsoleOutputCP(CP_UTF8);
+  std::vector<std::string> arguments;
+  wchar_t** wide = CommandLineToArgvW(GetCommandLineW(), &count);
+  for (int k = 1; k < count; ++k) arguments.push_back(std::filesystem::path(wide[k]).string());
+  LocalFree(wide);
+  return arguments;
+#else
+  return {words + 1, words + count};
+#endif
 }
 
 /// Runs the chosen command's callback, and returns the exit status.

@@ -4,8 +4,7 @@
 
 #include <array>
 #include <charconv>
-#include <cmath>
-#include <optional>
+#include <rbfsvm/io/numbers.hpp>
 #include <string>
 
 namespace support {
@@ -21,16 +20,7 @@ inline std::string fixed(double value, int decimals) {
   return to_text(value, std::chars_format::fixed, decimals);
 }
 
-/// The finite number that is the whole of `word`.
-template <class T = double>
-std::optional<T> to_number(std::string_view word) {
-  if (word.starts_with('+')) word.remove_prefix(1);
-  T number{};
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  return error == std::errc() && end == word.data() + word.size() && std::isfinite(number)
-             ? std::optional(number)
-             : std::nullopt;
-}
+using rbfsvm::to_number;
 
 /// Words, or a number to six digits.
 struct phrase {
