@@ -15,21 +15,29 @@ else()
   target_compile_features(test_main PRIVATE cxx_std_20)
 endif()
 
+# The tests have a core of their own, which checks its subscripts.
+rbfsvm_add_core(checked_core)
+target_link_libraries(checked_core PRIVATE test_flags)
+set_target_properties(checked_core PROPERTIES RBFSVM_OPTIMISATION -O1)
+
 function(rbfsvm_test name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE test_flags test_main)
+  target_link_libraries(${name} PRIVATE test_flags test_main checked_core)
   set_target_properties(${name} PROPERTIES RBFSVM_OPTIMISATION -O1) # compiles faster
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-# The tests mirror the library's folders. Those that train are compiled in two units, so that the solvers are not
-# compiled for each. One program from several units also shows that the headers link together.
+# The tests mirror the library's folders. Most are compiled in two units, so that the headers are not parsed for each.
 set(width_files base/vector_math.cpp tiles/tile.cpp solver/smo.cpp)
-set(first_unit base/threads.cpp solver/exact.cpp solver/linear.cpp svm/inputs.cpp svm/maps.cpp
+set(first_unit base/sizes.cpp base/threads.cpp solver/exact.cpp solver/linear.cpp svm/inputs.cpp svm/maps.cpp
                svm/properties.cpp svm/stopping.cpp svm/training.cpp)
 set(second_unit data/input.cpp data/scaler.cpp matrix/precision.cpp kernels/kernels.cpp features/features.cpp
                 model/model.cpp tuning/tuning.cpp io/model_files.cpp)
 rbfsvm_test(library_tests ${first_unit} ${second_unit} io/readers.cpp io/atomic_file.cpp ${width_files})
+if(UNIX AND NOT EMSCRIPTEN)
+  target_sources(library_tests PRIVATE base/process.cpp)
+  list(APPEND first_unit base/process.cpp)
+endif()
 set_source_files_properties(${first_unit} PROPERTIES UNITY_GROUP first)
 set_source_files_properties(${second_unit} PROPERTIES UNITY_GROUP second)
 option(RBFSVM_TEST_UNITS "Compile the tests in units, and not file by file" ON)
@@ -45,7 +53,9 @@ else()
   message(STATUS "Skipping the comparisons with LIBSVM, which is not installed (Debian: libsvm-dev)")
 endif()
 
-rbfsvm_program(allocation_test model/allocation.cpp)
+# This one is header-only.
+add_executable(allocation_test model/allocation.cpp)
+target_link_libraries(allocation_test PRIVATE rbfsvm_flags)
 add_test(NAME allocation COMMAND allocation_test)
 rbfsvm_program(math_flags_test base/math_flags.cpp)
 add_test(NAME math_flags COMMAND math_flags_test)
@@ -55,6 +65,7 @@ if(RBFSVM_EXAMPLES)
     add_test(NAME programs_${part} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs/${part}.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     set_tests_properties(programs_${part} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
+  add_test(NAME links_no_solver COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs/links.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_test(NAME quickstart COMMAND quickstart)
   add_test(NAME small_solver COMMAND small_solver)
   set_tests_properties(small_solver PROPERTIES PASS_REGULAR_EXPRESSION

@@ -1,9 +1,5 @@
 // Parallel loops, teams and the shared budget.
 
-#include <pthread.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <thread>
 
 #include "support.hpp"
@@ -18,10 +14,9 @@ TEST_CASE("training and prediction from several threads", "[threads][quick]") {
     same[k] = train_svc(unit_rbf, x, y).model.decision_values(x) == expected &&
               shared.decision_values(x) == expected && shared.predict_one(x.row(0)) == shared.predict(x)[0];
   };
-  {
-    const std::jthread first(work, 0);
-    const std::jthread second(work, 1);
-  }
+  std::thread other(work, 0);
+  work(1);
+  other.join();
   std::array<int, 2> inner_threads{};
   detail::parallel_for(2, detail::heavy_work, [&](Index k) {
     work(static_cast<std::size_t>(k + 2));
@@ -152,44 +147,3 @@ TEST_CASE("a thread count of 1 reaches every loop", "[threads][quick]") {
 }
 
 #endif
-
-TEST_CASE("a forked child can use threads", "[process]") {
-  const MatrixXd x = normal_rows(2000, 4);
-  const auto trained = train_svc(unit_rbf, x, noisy_labels(x), {.threads = 2}).model;
-  const VectorXi expected = trained.predict(x, 2);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    _exit(trained.predict(x, 2) == expected ? 0 : 1);
-  }
-  int status = -1;
-  CHECK((waitpid(child, &status, 0) == child && status == 0));
-  CHECK(trained.predict(x, 2) == expected);
-}
-
-TEST_CASE("a stack of 128 KiB is enough", "[process]") {
-  static bool right = false;
-  const auto work = [](void*) -> void* {
-    const detail::thread_limit serial(1);
-    const MatrixXd x = normal_rows(1500, 3);
-    const VectorXi y = noisy_labels(x, 3);
-    const auto works = [&](const auto& k) {
-      const auto fit = [&](const auto& rows, const auto& labels) { return train_svc(k, rows, labels); };
-      const auto trained = calibrate(fit(x, y).model, fit, x, y).with_scaler(scaler::min_max(x));
-      return trained.predict_one(x.row(0)) == trained.predict(x)[0] &&
-             trained.probabilities(MatrixXd(x.topRows(2))).allFinite() &&
-             std::isfinite(k(x.row(0), x.row(1)));
-    };
-    right = works(unit_rbf) && works(laplacian) && works(fourier_kernel(unit_rbf, x, {.features = 50})) &&
-            works(nystroem_kernel(unit_rbf, x, {.features = 50})) && works(taylor_kernel(unit_rbf, x));
-    return nullptr;
-  };
-  pthread_attr_t small_stack;
-  pthread_t thread;
-  pthread_attr_init(&small_stack);
-  pthread_attr_setstacksize(&small_stack, std::size_t{128} << 10);
-  REQUIRE(pthread_create(&thread, &small_stack, work, nullptr) == 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&small_stack);
-  CHECK(right);
-}

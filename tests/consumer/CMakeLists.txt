@@ -10,5 +10,6 @@ else()
   find_package(rbfsvm 0.1 REQUIRED)
 endif()
 
+set(LIBRARY rbfsvm CACHE STRING "rbfsvm or compiled")
 add_executable(consumer ${SOURCE})
-target_link_libraries(consumer PRIVATE rbfsvm::rbfsvm)
+target_link_libraries(consumer PRIVATE rbfsvm::${LIBRARY})

@@ -28,6 +28,7 @@ with_cmake() {
   [ "$(grep -c '"command"' "$1/compile_commands.json")" = 1 ]
   [ "$(grep '"command"' "$1/compile_commands.json" | grep -oE ' -[^ ]+' | grep -vE '^ -(I|isystem|o|c|std=)' | tr -d ' ')" = -fopenmp ]
   [ ! -e "$1/CTestTestfile.cmake" ]
+  [ "$(find "$1" -name '*.cpp.o' | wc -l)" = 1 ]
 }
 with_compiler() { g++ "${warnings[@]}" quickstart.cpp -o "$1" "${@:2}" && trains "./$1"; }
 
@@ -38,13 +39,17 @@ with_cmake by-fetch -DREPOSITORY="file://$work/repository" &
 read -ra flags <<<"$(PKG_CONFIG_PATH=installed/share/pkgconfig pkg-config --cflags --libs rbfsvm)"
 with_compiler by-pkg-config -isystem /usr/include/eigen3 "${flags[@]}"
 wait $!
+# rbfsvm::compiled is built in the consumer's tree, from an installed copy too.
+cmake -S . -B by-core -DSOURCE=quickstart.cpp -DLIBRARY=compiled -DCMAKE_PREFIX_PATH="$work/installed" >/dev/null
+cmake --build by-core --parallel "$jobs" >/dev/null
+trains by-core/consumer
 with_compiler bare -std=c++20 -O2 -Iinstalled/include -isystem /usr/include/eigen3 &
 with_compiler bare-openmp -std=c++20 -O2 -fopenmp -Iinstalled/include -isystem /usr/include/eigen3
 wait $!
 installed/bin/compare --seeds 1 >/dev/null 2>&1
 [ -s compare-results/boundaries.png ]
 
-if g++ -std=c++20 -ffast-math -fsyntax-only -x c++ installed/include/rbfsvm/errors.hpp 2>refusal; then false; fi
+if g++ -std=c++20 -ffast-math -fsyntax-only -isystem /usr/include/eigen3 -x c++ installed/include/rbfsvm/rbfsvm.hpp 2>refusal; then false; fi
 grep -q 'cannot detect NaN' refusal
 
 find installed/include -name '*.hpp' ! -path '*/mpi*' | sed 's/.*/#include "&"/' | split -l 1 - header-

@@ -230,3 +230,15 @@ TEST_CASE("a very wide file is matched by name, and a line past the limit is ref
   CHECK(rbfsvm::read_csv(std::istringstream(reversed + row), train.schema).x == train.x.reverse());
   CHECK_FILE_ERROR("longer than", libsvm("1" + std::string(std::size_t{1} << 29, ' ') + "1:1\n"));
 }
+
+TEST_CASE("numbers are read alike with every standard library and locale", "[readers][quick]") {
+  using rbfsvm::to_number;
+  for (const char* wrong : {"", "+", "-", ".", "++1", "+-1", " 1", "1 ", "1,5", "0x10", "1e", "1f", "inf",
+                            "nan", "1e999", "1e-999"}) {
+    CAPTURE(wrong);
+    CHECK_FALSE(to_number(wrong));
+  }
+  CHECK((to_number("+.5") == 0.5 && to_number("-5.E+1") == -50 && to_number("0.1") == 0.1 &&
+         to_number("1e-310") == 1e-310));
+  CHECK((to_number<int>("010") == 10 && !to_number<int>("1.5") && !to_number<float>("1e39")));
+}

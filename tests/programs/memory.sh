@@ -30,7 +30,7 @@ within 700 rbfsvm predict --threads 32 classes.txt many.model many.out
 [ -s many.out ]
 
 awk 'BEGIN { for (i = 0; i < 20; i++) print i % 2, i + 1 ":1", 5000 + i ":0.5", "10000:0.1" }' >wide.txt
-refused --memory within 100 rbfsvm train --stream --taylor 2 -m 64 wide.txt wide.model
+within 100 rbfsvm train --stream --taylor 2 -m 64 wide.txt wide.model
 
 circle 2200 1 >circle.txt
 within 150 rbfsvm train --fourier 20000 -m 64 circle.txt fourier.model

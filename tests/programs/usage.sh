@@ -79,7 +79,7 @@ rbfsvm predict -q formula.txt other.model other.csv
 grep -qF "\"'=1+1\"" other.csv
 # This gnuplot prints the title that the real one would draw.
 mkdir spy
-printf '#!/bin/sh\nsed -n "s/^set title /print /p" | %s 2>title\n' "$(command -v gnuplot)" >spy/gnuplot
+printf '#!/bin/sh\ntee script | %s\nsed -n "s/^set title /print /p" script | %s 2>title\n' "$(command -v gnuplot)"{,} >spy/gnuplot
 chmod +x spy/gnuplot
 name='v1.2-07 `id` "é" $1@x\3.csv'
 cp "$shapes" "$name"

@@ -1,6 +1,10 @@
 // Progress, cancellation and time limits.
 
 #include <thread>
+#include <version>
+#ifdef __cpp_lib_jthread
+#include <stop_token>
+#endif
 
 #include "support.hpp"
 
@@ -13,13 +17,20 @@ TEST_CASE("progress, cancellation and the time limit", "[svc][quick]") {
   CHECK((whole.report.converged() && fractions.size() >= 2 &&
          std::is_sorted(fractions.begin(), fractions.end()) && fractions.back() == 1));
 
-  std::stop_source source;
+  std::atomic<bool> stop = false;
   const auto cancelled = train_svc(
       unit_rbf, x, y,
-      {.progress = [&](const training_progress&) { source.request_stop(); }, .stop = source.get_token()});
+      {.progress = [&](const training_progress&) { stop = true; }, .stop = [&] { return stop.load(); }});
   CHECK((cancelled.report.status == training_status::cancelled && cancelled.report.gap > 1e-3 &&
          cancelled.model.decision_values(x).allFinite()));
   CHECK(train_nu_svc(unit_rbf, x, y, {.time_limit_seconds = 0}).report.status == training_status::timed_out);
+#ifdef __cpp_lib_jthread
+  std::stop_source source;
+  const svc_options options{.stop = source.get_token()};
+  CHECK(train_svc(unit_rbf, x, y, options).report.converged());
+  source.request_stop();
+  CHECK(train_svc(unit_rbf, x, y, options).report.status == training_status::cancelled);
+#endif
 }
 
 namespace {
@@ -43,8 +54,7 @@ TEST_CASE("a stop reaches the phases before the first round", "[svm]") {
   constexpr Index rows = 300'000;
   const MatrixXd x = normal_rows(rows, 2);
   const VectorXi y = noisy_labels(x);
-  std::stop_source source;
-  source.request_stop();
+  const auto always = [] { return true; };
   std::atomic<Index> calls = 0;
   const auto counted = [&](const auto& a, const auto& b) {
     ++calls;
@@ -55,11 +65,11 @@ TEST_CASE("a stop reaches the phases before the first round", "[svm]") {
            fit.model.decision_values(MatrixXd(x.topRows(3))).allFinite()));
   };
   // The first gradient alone has rows^2 / 2 entries.
-  check(train_one_class(counted, x, {.stop = source.get_token()}), training_status::cancelled);
+  check(train_one_class(counted, x, {.stop = always}), training_status::cancelled);
   check(train_nu_svc(counted, x, y, {.time_limit_seconds = 0.01}), training_status::timed_out);
   CHECK(calls < rows * rows / 200);
   const slow_map map;
-  check(train_svc(map, x, y, {.threads = 2, .stop = source.get_token()}), training_status::cancelled);
+  check(train_svc(map, x, y, {.threads = 2, .stop = always}), training_status::cancelled);
   CHECK(*map.rows < rows / 10);
 }
 
