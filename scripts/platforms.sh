@@ -10,7 +10,7 @@ foreign_headers() {
   local prefix=$root/build-tools/headers
   need catch2
   mkdir -p "$prefix"
-  (cd /usr && cp -ru --parents include/{catch2,CLI,eigen3} lib/cmake/Catch2 share/cmake/CLI11 share/eigen3 "$prefix")
+  (cd /usr && cp -ru --parents include/{catch2,CLI,eigen3} lib/cmake/Catch2 lib/libCatch2WithMain.a share/cmake/CLI11 share/eigen3 "$prefix")
   cmake+=(-DCatch2_DIR="$prefix/lib/cmake/Catch2" -DCLI11_DIR="$prefix/share/cmake/CLI11" -DEigen3_DIR="$prefix/share/eigen3/cmake")
 }
 
@@ -65,7 +65,7 @@ platform_wasm() {
   compiler=em++
   flags=-fwasm-exceptions
   link="-sSTACK_SIZE=256KB -sALLOW_MEMORY_GROWTH -sNODERAWFS -sEXIT_RUNTIME"
-  cmake+=(-DCMAKE_TOOLCHAIN_FILE="$(find "$root/build-tools/emscripten" -name Emscripten.cmake -print -quit)" -DRBFSVM_OPENMP=OFF)
+  cmake+=(-DCMAKE_TOOLCHAIN_FILE="$(find "$root/build-tools/emscripten/" -name Emscripten.cmake -print -quit)" -DRBFSVM_OPENMP=OFF)
   emulator=node
   suffix=.js
   tags='[quick]~[threads]'

@@ -63,8 +63,10 @@ TEST_CASE("sparse indices must lie within the matrix", "[data][quick]") {
   CHECK_REFUSED("outside", scaler::standard(rows));
   CHECK_REFUSED("outside", gram(unit_rbf, columns));
 
-  Eigen::SparseVector<double, Eigen::RowMajor, std::int64_t> far(std::int64_t{1} << 33);
-  far.insertBack((std::int64_t{1} << 32) + 1) = 1;
+  if (sizeof(Index) == 4) return;
+  constexpr std::int64_t past_int = std::int64_t{1} << 32;
+  Eigen::SparseVector<double, Eigen::RowMajor, std::int64_t> far(static_cast<Index>(2 * past_int));
+  far.insertBack(static_cast<Index>(past_int + 1)) = 1;
   const auto trained = train_svc(unit_rbf, column({0, 1}), Eigen::Vector2i(0, 1)).model;
   CHECK_REFUSED("4294967297", trained.predict_one(far));
   CHECK_REFUSED("columns", trained.predict(far));

@@ -13,8 +13,8 @@ namespace rbfsvm::detail {
 template <int Bytes, class T>
 RBFSVM_INLINE inline void add_scaled(double* sums, double factor, const T* row, Index count) {
   using wide = simd<double, Bytes>;
-  Index j = 0;
-  for (; j + wide::lanes <= count; j += wide::lanes) {
+  const Index whole = count & -wide::lanes;
+  for (Index j = 0; j < whole; j += wide::lanes) {
     typename wide::vector sum;
     typename wide::vector value;
     load(sum, sums + j);
@@ -22,7 +22,7 @@ RBFSVM_INLINE inline void add_scaled(double* sums, double factor, const T* row, 
     sum += factor * value;
     store(sums + j, sum);
   }
-  for (; j < count; ++j) sums[j] += factor * static_cast<double>(row[j]);
+  for (Index j = whole; j < count; ++j) sums[j] += factor * static_cast<double>(row[j]);
 }
 
 template <class T>
