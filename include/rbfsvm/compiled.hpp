@@ -14,7 +14,7 @@
 #include "svm/classification.hpp"
 #include "svm/nu_classification.hpp"
 #include "svm/one_class.hpp"
-#include "svm/regression.hpp"
+#include "tuning/tune.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define RBFSVM_KERNEL(how, T, K) how kernel_pointer<T> hold<T, K, false>(const K&);
@@ -36,14 +36,15 @@
   RBFSVM_KERNEL(how, T, sigmoid_kernel<T>)                                                      \
   RBFSVM_KERNEL(how, T, taylor_kernel<T>)
 
-#define RBFSVM_CORE_FEATURES(how, T)                                                                \
-  how samples<T> all_monomials(const samples<T>&, gaussian_monomials);                              \
-  how fourier_map<T> draw_fourier_map<T>(double, const samples<T>&, const fourier_options&);        \
-  how samples<T> fourier_features(const waves<T>&, const samples<T>&);                              \
-  how nystroem_pointer<T> build_nystroem(const kernel_pointer<T>&, const samples<T>&,               \
-                                         const nystroem_options&);                                  \
-  how samples<T> nystroem_features(const nystroem_state<T>&, const samples<T>&);                    \
-  how function_pointer<T> function_of_weights(const map_pointer<T>&, column_matrix<double>, double, \
+#define RBFSVM_CORE_FEATURES(how, T)                                                                         \
+  how samples<T> all_monomials(const samples<T>&, const gaussian_monomials&);                                \
+  how fourier_map<T> draw_fourier_map<T>(double, const samples<T>&, const fourier_options&);                 \
+  how samples<T> fourier_features(const waves<T>&, const samples<T>&);                                       \
+  how void score_waves(const waves<T>&, const row_view<T>&, const dense_matrix<double>&, scratch&, double*); \
+  how nystroem_pointer<T> build_nystroem(const kernel_pointer<T>&, const samples<T>&,                        \
+                                         const nystroem_options&);                                           \
+  how samples<T> nystroem_features(const nystroem_state<T>&, const samples<T>&);                             \
+  how function_pointer<T> function_of_weights(const map_pointer<T>&, column_matrix<double>, double,          \
                                               const samples<T>&);
 
 #define RBFSVM_CORE_MODEL_FILES(how, T)                                                 \
@@ -52,8 +53,11 @@
   how model_parts<T> parse_libsvm_model(std::string_view, std::string_view, bool);      \
   how std::string libsvm_text(const model_parts<T>&, bool);
 
-#define RBFSVM_CORE_READERS(how, T)                                                             \
-  how void read_csv_blocks<T>(line_blocks&, const csv_options&, label_book&, block_visitor<T>); \
+#define RBFSVM_CORE_READERS(how, T)                                                              \
+  how void read_csv_blocks<T>(line_blocks&, const csv_options&, label_book&, block_visitor<T>);  \
+  how schema survey_csv<T>(line_blocks&, csv_layout&, const csv_options&, label_book&,           \
+                           function_ref<void(csv_block<T>&)>);                                   \
+  how void learn_csv_blocks<T>(line_blocks&, const csv_options&, label_book&, block_visitor<T>); \
   how void read_libsvm_blocks<T>(line_blocks&, const libsvm_options&, label_book&, block_visitor<T>);
 
 #define RBFSVM_FIT(how, T, route, pointer, options)                                                  \
@@ -72,6 +76,9 @@
   RBFSVM_FITS(how, T, nu_svr_options) \
   RBFSVM_FITS(how, T, one_class_options)
 
+#define RBFSVM_CORE_TUNING(how, T) \
+  how grid_result<model<T>> tune(svm_type, const samples<T>&, const list<double>&, const tuning_options&);
+
 #define RBFSVM_CORE(how, part)                                   \
   namespace rbfsvm::detail {                                     \
   RBFSVM_CORE_##part(how, float) RBFSVM_CORE_##part(how, double) \
@@ -84,4 +91,5 @@ RBFSVM_CORE(extern template, FEATURES)
 RBFSVM_CORE(extern template, MODEL_FILES)
 RBFSVM_CORE(extern template, READERS)
 RBFSVM_CORE(extern template, TRAINING)
+RBFSVM_CORE(extern template, TUNING)
 #endif

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 #include <concepts>
+#include <iterator>
 #include <type_traits>
 
 namespace rbfsvm {
@@ -41,45 +42,87 @@ namespace detail {
 template <class X>
 concept sparse_eigen = std::same_as<typename X::StorageKind, Eigen::Sparse>;
 
+/// An Eigen matrix or expression, or `samples`.
 template <class X>
-using row_of =
-    std::conditional_t<sparse_eigen<X>, sparse_row<typename X::Scalar>, dense_row<typename X::Scalar>>;
-template <class X>
-using view_of =
-    std::conditional_t<sparse_eigen<X>, sparse_view<typename X::Scalar>, dense_view<typename X::Scalar>>;
-
-/// The data that a kernel is checked against when none is named: dense, in its own `Scalar` or in double.
-template <class K>
-struct usual_data {
-  using type = dense_matrix<double>;
-};
-template <class K>
-requires real<typename K::Scalar>
-struct usual_data<K> {
-  using type = dense_matrix<typename K::Scalar>;
-};
-
-}  // namespace detail
-
-/// Samples, one a row: any dense or sparse Eigen matrix or expression of float or double.
-template <class X>
-concept sample_matrix = real<typename X::Scalar> && requires(const X& x) {
+concept eigen_matrix = std::is_arithmetic_v<typename X::Scalar> && requires(const X& x) {
   x.rows();
   x.cols();
 };
 
+template <class Range>
+using item_of = std::iter_value_t<decltype(std::begin(std::declval<const Range&>()))>;
+
+template <class Range>
+concept number_range = std::is_arithmetic_v<item_of<Range>> && requires(const Range& range) {
+  std::size(range);
+};
+
+template <class X>
+concept row_range = !eigen_matrix<X> && number_range<item_of<X>> && requires(const X& x) {
+  std::size(x);
+};
+
+template <class X>
+struct stored_number {
+  using type = typename X::Scalar;
+};
+
+template <row_range X>
+struct stored_number<X> {
+  using type = item_of<item_of<X>>;
+};
+
+/// The scalar of a kernel, or double if it names none.
+template <class K>
+struct kernel_scalar {
+  using type = double;
+};
+
+template <class K>
+requires real<typename K::Scalar>
+struct kernel_scalar<K> {
+  using type = typename K::Scalar;
+};
+
+/// The scalar in which samples X are taken: their own, or for integers that of the kernel K.
+template <class X, class K = void>
+using scalar_of = std::conditional_t<real<typename stored_number<X>::type>, typename stored_number<X>::type,
+                                     typename kernel_scalar<K>::type>;
+
+template <class X, class K>
+using row_of = std::conditional_t<sparse_eigen<X>, sparse_row<scalar_of<X, K>>, dense_row<scalar_of<X, K>>>;
+
+template <class X, class K>
+using view_of =
+    std::conditional_t<sparse_eigen<X>, sparse_view<scalar_of<X, K>>, dense_view<scalar_of<X, K>>>;
+
+/// The data that a kernel is checked against when none is named.
+template <class K>
+using usual_data = dense_matrix<typename kernel_scalar<K>::type>;
+
+}  // namespace detail
+
+/// Samples, one a row: any dense or sparse Eigen matrix or expression, or a range of ranges of numbers, such
+/// as a std::vector of std::array. They hold float, double or integers.
+template <class X>
+concept sample_matrix = detail::eigen_matrix<X> || detail::row_range<X>;
+
+/// One sample: an Eigen row or column, or a range of numbers.
+template <class X>
+concept sample_row = detail::eigen_matrix<X> || detail::number_range<X>;
+
 /// A copyable functor of two rows of the matrix type `X`.
 /// Laws: k(a, b) = k(b, a), the same rows give the same value, and calls may run on several threads at once.
-template <class K, class X = typename detail::usual_data<K>::type>
+template <class K, class X = detail::usual_data<K>>
 concept kernel = std::copy_constructible<std::decay_t<K>> &&
-    requires(const K& k, const detail::row_of<X>& row) {
+    requires(const K& k, const detail::row_of<X, K>& row) {
   { k(row, row) } -> std::convertible_to<double>;
 };
 
 /// A kernel with explicit features. `transform(x)` is a dense or sparse Eigen matrix with a row for each row
 /// of x and `features()` columns. Law: k(a, b) = transform(a) . transform(b).
-template <class K, class X = typename detail::usual_data<K>::type>
-concept feature_map = kernel<K, X> && requires(const K& k, const detail::view_of<X>& x) {
+template <class K, class X = detail::usual_data<K>>
+concept feature_map = kernel<K, X> && requires(const K& k, const detail::view_of<X, K>& x) {
   { k.features() } -> std::convertible_to<Index>;
   k.transform(x);
 };

@@ -88,12 +88,12 @@ list<double> problem_settings(const Options& options) {
 
 template <class Label, class Map, class X, class Y, class Options>
 auto train_across(MPI_Comm communicator, const Map& map, const X& x, const Y& y, const Options& options) {
-  using T = typename X::Scalar;
+  using T = scalar_of<X, Map>;
   const mpi_ranks ranks(communicator);
   return ranks.together([&] {
     const thread_limit limit(options.threads);
-    const samples<T> data = checked_samples(x);
-    const list<double> labels = to_labels(y, x.rows());
+    const samples<T> data = checked_samples<T>(x);
+    const list<double> labels = to_labels(y, data.rows());
     require_agreement(problem_settings(options), 0, "their options; give each the same", ranks);
     const samples<T> probes = pooled_rows(data, 2, 0, ranks);
     if (probes.rows() == 0) fail({"no rank has any rows, so there is nothing to train on"});
@@ -102,7 +102,7 @@ auto train_across(MPI_Comm communicator, const Map& map, const X& x, const Y& y,
                       "their number of features; build the map from mpi::shared_sample", ranks);
     require_agreement({z.row(0).values, z.row(0).values + z.stored()}, 1e-2,
                       "their feature maps; build the map from mpi::shared_sample, with one seed", ranks);
-    return train<Label, matrix_like<X>>(map, samples_in_memory<T>(data), labels, options, ranks);
+    return train<Label, matrix_like<X, Map>>(map, samples_in_memory<T>(data), labels, options, ranks);
   });
 }
 
@@ -133,7 +133,7 @@ detail::matrix_like<X> shared_sample(MPI_Comm communicator, const X& x, Index co
 
 /// The summary of all ranks' rows, for fitting a scaler or gamma.
 template <sample_matrix X>
-column_summary shared_columns(MPI_Comm communicator, const X& x, const Eigen::VectorXd& sample_weights = {}) {
+column_summary shared_columns(MPI_Comm communicator, const X& x, const weight_vector& sample_weights = {}) {
   const detail::mpi_ranks ranks(communicator);
   return ranks.together([&] {
     const column_summary own = column_summary::of(x, sample_weights);
@@ -159,26 +159,26 @@ column_summary shared_columns(MPI_Comm communicator, const X& x, const Eigen::Ve
 
 // These take the options of their namesakes. Sample weights are for the rank's own rows.
 
-template <sample_matrix X, feature_map<X> Map, class Y>
-auto train_svc(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& y,
+template <sample_matrix X, feature_map<X> Map, target_range Y>
+auto train_svc(MPI_Comm communicator, const Map& map, const X& x, const Y& y,
                const svc_options& options = {}) {
-  return detail::train_across<typename Y::Scalar>(communicator, map, x, y, options);
+  return detail::train_across<detail::label_of<Y>>(communicator, map, x, y, options);
 }
 
-template <sample_matrix X, feature_map<X> Map, class Y>
-auto train_nu_svc(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& y,
+template <sample_matrix X, feature_map<X> Map, target_range Y>
+auto train_nu_svc(MPI_Comm communicator, const Map& map, const X& x, const Y& y,
                   const nu_svc_options& options = {}) {
-  return detail::train_across<typename Y::Scalar>(communicator, map, x, y, options);
+  return detail::train_across<detail::label_of<Y>>(communicator, map, x, y, options);
 }
 
-template <sample_matrix X, feature_map<X> Map, class Y>
-auto train_svr(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& targets,
+template <sample_matrix X, feature_map<X> Map, target_range Y>
+auto train_svr(MPI_Comm communicator, const Map& map, const X& x, const Y& targets,
                const svr_options& options = {}) {
   return detail::train_across<detail::target_of<Y>>(communicator, map, x, targets, options);
 }
 
-template <sample_matrix X, feature_map<X> Map, class Y>
-auto train_nu_svr(MPI_Comm communicator, const Map& map, const X& x, const Eigen::DenseBase<Y>& targets,
+template <sample_matrix X, feature_map<X> Map, target_range Y>
+auto train_nu_svr(MPI_Comm communicator, const Map& map, const X& x, const Y& targets,
                   const nu_svr_options& options = {}) {
   return detail::train_across<detail::target_of<Y>>(communicator, map, x, targets, options);
 }
@@ -186,7 +186,7 @@ auto train_nu_svr(MPI_Comm communicator, const Map& map, const X& x, const Eigen
 template <sample_matrix X, feature_map<X> Map>
 auto train_one_class(MPI_Comm communicator, const Map& map, const X& x,
                      const one_class_options& options = {}) {
-  return detail::train_across<int>(communicator, map, x, Eigen::VectorXd::Zero(x.rows()), options);
+  return detail::train_across<int>(communicator, map, x, detail::list<double>(detail::height_of(x)), options);
 }
 
 }  // namespace mpi

@@ -41,8 +41,11 @@
 #include "svm/row_source.hpp"
 #include "tuning/calibration.hpp"
 #include "tuning/cross_validation.hpp"
+#include "tuning/false_alarms.hpp"
 #include "tuning/grid_search.hpp"
 #include "tuning/metrics.hpp"
+#include "tuning/staged_search.hpp"
+#include "tuning/tune.hpp"
 
 #pragma pop_macro("min")
 #pragma pop_macro("max")

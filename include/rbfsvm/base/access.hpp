@@ -21,13 +21,13 @@ struct access {
     return object.name(std::forward<Arguments>(arguments)...);         \
   }
 
-  RBFSVM_REACH(parts)              // of a model
-  RBFSVM_REACH(scale_rows)         // by a scaler
-  RBFSVM_REACH(kernel_record)      // of each of the library's kernels and maps
-  RBFSVM_REACH(features_of)        // these three belong to its maps; see erased_map
-  RBFSVM_REACH(multiply_features)  //
-  RBFSVM_REACH(landmark_form)      //
-  RBFSVM_REACH(row_stream)         // of a row source
+  RBFSVM_REACH(parts)           // of a model
+  RBFSVM_REACH(scale_rows)      // by a scaler
+  RBFSVM_REACH(kernel_record)   // of each of the library's kernels and maps
+  RBFSVM_REACH(features_of)     // these three belong to its maps; see erased_map
+  RBFSVM_REACH(score_features)  //
+  RBFSVM_REACH(landmark_form)   //
+  RBFSVM_REACH(row_stream)      // of a row source
 
 #undef RBFSVM_REACH
 };

@@ -89,7 +89,7 @@ struct column_summary {
 
   /// Weight 2 is the row repeated, and 0 is the row left out.
   template <sample_matrix X>
-  static column_summary of(const X& x, const Eigen::VectorXd& sample_weights = {}) {
+  static column_summary of(const X& x, const weight_vector& sample_weights = {}) {
     const detail::thread_limit serial(1);  // the sums are, and take most of the time
     return detail::summary_of(detail::checked_samples(x), sample_weights);
   }

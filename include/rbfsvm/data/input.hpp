@@ -1,8 +1,9 @@
 #pragma once
 
-// From the caller's Eigen objects to checked `samples`, and back.
+// From the caller's matrices and ranges of rows to checked `samples`, and back.
 
 #include "../base/vectors.hpp"
+#include "labels.hpp"
 #include "samples.hpp"
 
 namespace rbfsvm::detail {
@@ -40,8 +41,42 @@ samples<typename X::Scalar> inner_vectors(const X& x) {
   return copy.finish(length);
 }
 
-/// `x` as samples: a view where it is already stored row after row, and otherwise a copy.
 template <sample_matrix X>
+Index height_of(const X& x) {
+  if constexpr (row_range<X>) {
+    return static_cast<Index>(require_range("the number of rows", std::ssize(x), 0, max_index));
+  } else {
+    return x.rows();
+  }
+}
+
+template <sample_matrix X>
+Index width_of(const X& x) {
+  if constexpr (row_range<X>) {
+    return std::size(x) > 0 ? size_of(*std::begin(x)) : 0;
+  } else {
+    return x.cols();
+  }
+}
+
+template <class T, class X>
+samples<T> copy_of_rows(const X& x) {
+  const Index cols = width_of(x);
+  auto copy = large_matrix<dense_matrix<T>>(height_of(x), cols);
+  T* next = copy.data();
+  Index i = 0;
+  for (const auto& row : x) {
+    if (size_of(row) != cols)
+      fail({"x has ", size_of(row), " values in row ", i, ", but ", cols,
+            " in row 0; every row needs as many"});
+    for (const auto value : row) *next++ = static_cast<T>(value);
+    ++i;
+  }
+  return samples<T>(std::move(copy));
+}
+
+/// `x` as samples: a view where it is already stored row after row, and otherwise a copy.
+template <eigen_matrix X>
 samples<typename X::Scalar> to_samples(const X& x) {
   using T = typename X::Scalar;
   require_range("the number of rows", x.rows(), 0, max_index);
@@ -68,6 +103,20 @@ samples<typename X::Scalar> to_samples(const X& x) {
     auto copy = large_matrix<dense_matrix<T>>(x.rows(), x.cols());
     copy = x;
     return samples<T>(std::move(copy));
+  }
+}
+
+/// The same for any samples, in the scalar T.
+template <class T, sample_matrix X>
+samples<T> to_samples_of(const X& x) {
+  if constexpr (row_range<X>) {
+    return copy_of_rows<T>(x);
+  } else if constexpr (std::is_integral_v<typename X::Scalar>) {
+    return to_samples(x.template cast<T>());
+  } else {
+    static_assert(std::same_as<typename X::Scalar, T>,
+                  "the samples must have the scalar type of the model or map");
+    return to_samples(x);
   }
 }
 
@@ -106,9 +155,10 @@ void check_rows(const samples<T>& x, std::string_view name, Index first_row = 0)
   });
 }
 
-template <sample_matrix X>
-samples<typename X::Scalar> checked_samples(const X& x, std::string_view name = "x") {
-  auto result = to_samples(x);
+/// In the scalar T, or by default in their own.
+template <class T = void, sample_matrix X>
+auto checked_samples(const X& x, std::string_view name = "x") {
+  auto result = to_samples_of<std::conditional_t<real<T>, T, scalar_of<X>>>(x);
   check_rows(result, name, 0);
   return result;
 }
@@ -117,32 +167,6 @@ samples<typename X::Scalar> checked_samples(const X& x, std::string_view name = 
 inline void check_width(bool sparse, Index width, Index expected, std::string_view name = "x") {
   if (sparse || width == expected) return;
   fail({name, " has ", width, " columns, but ", expected, " are expected; pass one sample a row"});
-}
-
-/// A row or column of any arithmetic type, checked, in double.
-template <class Y>
-Eigen::VectorXd finite_vector(const Eigen::DenseBase<Y>& y, std::string_view name) {
-  if (y.rows() > 1 && y.cols() > 1)
-    fail({name, " must be one row or column, but is ", y.rows(), " by ", y.cols()});
-  const auto& given = y.derived().eval();
-  Eigen::VectorXd values(y.size());
-  for (Index i = 0; i < y.size(); ++i) {
-    values[i] = static_cast<double>(given.data()[i]);
-    if (!std::isfinite(values[i])) fail({name, " has ", values[i], " in row ", i, "; remove the row"});
-  }
-  return values;
-}
-
-/// The checked weight of each row.
-inline list<double> checked_weights(const Eigen::VectorXd& given, Index rows) {
-  if (given.size() == 0) return list<double>(rows, 1.0);
-  if (given.size() != rows)
-    fail({"sample_weights has ", given.size(), " entries, but x has ", rows, " rows"});
-  for (Index i = 0; i < rows; ++i) {
-    if (given[i] >= 0 && std::isfinite(given[i])) continue;
-    fail({"sample_weights has ", given[i], " in row ", i, "; a weight must be finite and not negative"});
-  }
-  return {given.data(), given.data() + rows};
 }
 
 /// `x` as the type `Matrix`.
@@ -158,10 +182,10 @@ Matrix to_matrix(const samples<T>& x) {
 }
 
 /// The library's own layout with the scalar and the storage of X.
-template <class X>
+template <class X, class K = void>
 using matrix_like = std::conditional_t<
-    std::same_as<X, samples<typename X::Scalar>>, X,
-    std::conditional_t<sparse_eigen<X>, sparse_matrix<typename X::Scalar>, dense_matrix<typename X::Scalar>>>;
+    std::same_as<X, samples<scalar_of<X>>>, X,
+    std::conditional_t<sparse_eigen<X>, sparse_matrix<scalar_of<X, K>>, dense_matrix<scalar_of<X, K>>>>;
 
 /// One row as samples that refer to it. `starts` must outlive them.
 template <class T>

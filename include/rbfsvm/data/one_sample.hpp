@@ -1,6 +1,6 @@
 #pragma once
 
-// From one Eigen vector of the caller's to a checked row, without allocating.
+// From one sample of the caller's to a checked row, without allocating.
 
 #include <memory_resource>
 
@@ -72,10 +72,18 @@ void check_is_vector(const X& x) {
   fail({"a sample must be one row, but is ", x.rows(), " by ", x.cols(), "; pass x.row(i)"});
 }
 
-/// One Eigen vector as a checked row, copied into `memory`.
-template <class X>
-row_view<typename X::Scalar> to_row(const X& x, scratch& memory) {
-  using T = typename X::Scalar;
+/// One sample as a checked row of T, copied into `memory`.
+template <class T, number_range X>
+requires(!eigen_matrix<X>) row_view<T> to_row(const X& x, scratch& memory) {
+  T* values = memory.get<T>(size_of(x));
+  std::transform(std::begin(x), std::end(x), values, [](auto value) { return static_cast<T>(value); });
+  const row_view<T> row{values, nullptr, size_of(x)};
+  check_row(row, "the sample", 0);
+  return row;
+}
+
+template <class T, eigen_matrix X>
+row_view<T> to_row(const X& x, scratch& memory) {
   check_is_vector(x);
   Index size = x.size();
   if constexpr (sparse_eigen<X>) {
@@ -86,7 +94,7 @@ row_view<typename X::Scalar> to_row(const X& x, scratch& memory) {
   int* columns = sparse_eigen<X> ? memory.get<int>(size) : nullptr;
   Index k = 0;
   for (cursor<X> entry(x); entry; ++entry, ++k) {
-    values[k] = entry.value();
+    values[k] = static_cast<T>(entry.value());
     if constexpr (sparse_eigen<X>) columns[k] = checked_index(entry.index(), x.size(), "the sample", 0);
   }
   const row_view<T> row{values, columns, size, sparse_eigen<X>};

@@ -9,7 +9,7 @@ namespace rbfsvm::detail {
 /// Calls `use(column, a[column], b[column])` for each column that a or b stores, in order.
 template <class A, class B, class Use>
 void for_each_pair(const A& a, const B& b, const Use& use) {
-  if constexpr (sample_matrix<A> && sample_matrix<B>) {
+  if constexpr (eigen_matrix<A> && eigen_matrix<B>) {
     check_is_vector(a);
     check_is_vector(b);
     check_width(sparse_eigen<A> || sparse_eigen<B>, b.size(), a.size(), "the second sample");
@@ -52,10 +52,10 @@ double value_at(const row_view<T>& row, Index column) {
   return k < row.size && row.columns[k] == column ? static_cast<double>(row.values[k]) : 0;
 }
 
-template <sample_matrix X>
+template <eigen_matrix X>
 double value_at(const X& sample, Index column) {
   scratch memory;
-  return value_at(to_row(sample, memory), column);
+  return value_at(to_row<scalar_of<X>>(sample, memory), column);
 }
 
 /// z.w

@@ -45,7 +45,7 @@ class scaler {
 
   /// Mean 0 and variance 1.
   template <sample_matrix X>
-  static scaler standard(const X& x, const Eigen::VectorXd& sample_weights = {}) {
+  static scaler standard(const X& x, const weight_vector& sample_weights = {}) {
     return standard(column_summary::of(x, sample_weights));
   }
 
@@ -58,12 +58,12 @@ class scaler {
   /// Each column's range becomes [lower, upper].
   template <sample_matrix X>
   static scaler min_max(const X& x, double lower = -1, double upper = 1,
-                        const Eigen::VectorXd& sample_weights = {}) {
+                        const weight_vector& sample_weights = {}) {
     return min_max(column_summary::of(x, sample_weights), lower, upper);
   }
 
   template <sample_matrix X>
-  static scaler min_max(const X& x, const Eigen::VectorXd& sample_weights) {
+  static scaler min_max(const X& x, const weight_vector& sample_weights) {
     return min_max(column_summary::of(x, sample_weights));
   }
 

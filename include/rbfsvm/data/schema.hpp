@@ -18,6 +18,34 @@ enum class label_kind {
   none,       ///< a CSV file has no column of labels
 };
 
+enum class column_role {
+  number,    ///< one feature
+  category,  ///< a feature for each category, which is 1 in its rows and 0 in the others
+  id,        ///< no feature, but its cells are passed on
+  ignored,
+};
+
+/// A column of a CSV file, other than that of the labels.
+struct table_column {
+  Index position = 0;  ///< from 0
+  std::string name = {};
+  column_role role = column_role::number;
+  bool is_text = false;
+  std::vector<std::string> categories = {};
+
+  /// What stands for a missing value in each of its features: the mean in the training rows.
+  std::vector<double> fills = {};
+  Index missing = 0;  ///< cells in the training file
+
+  [[nodiscard]] Index features() const {
+    return role == column_role::category ? static_cast<Index>(categories.size())
+           : role == column_role::number ? 1
+                                         : 0;
+  }
+
+  bool operator==(const table_column&) const = default;
+};
+
 struct schema {
   /// The number of features, or 0 if it is open.
   Index features = 0;
@@ -36,6 +64,11 @@ struct schema {
   /// unless they are all the columns in order.
   bool zero_based = false;
   std::vector<Index> chosen_columns = {};
+
+  /// Of a CSV file: what became of each column, and the words that meant a missing value, if not the usual
+  /// ones.
+  std::vector<table_column> columns = {};
+  std::optional<std::vector<std::string>> missing_marks = {};
 
   bool operator==(const schema&) const = default;
 };

@@ -26,7 +26,7 @@ template <sample_matrix X, kernel<X> Approximate, kernel<X> Exact>
 kernel_error approximation_error(const Approximate& approximate, const Exact& exact, const X& x,
                                  const error_options& options = {}) {
   const detail::thread_limit limit(options.threads);
-  const auto data = detail::checked_samples(x);
+  const auto data = detail::checked_samples<detail::scalar_of<X, Approximate>>(x);
   detail::require_range("rows", options.rows, 2, max_index);
   if (data.rows() < 2) detail::fail({"x needs two rows to make a pair, but has ", data.rows()});
   // Not the stream from which a map with the same seed took its landmarks.
@@ -43,7 +43,8 @@ kernel_error approximation_error(const Approximate& approximate, const Exact& ex
       const auto b = drawn.middle_rows(j, std::min(block, drawn.rows() - j));
       const auto* other = i == j ? nullptr : &b;
       column_matrix<double> difference =
-          (detail::gram_of<X>(approximate, a, other) - detail::gram_of<X>(exact, a, other))
+          (detail::gram_of<detail::matrix_like<X, Approximate>>(approximate, a, other) -
+           detail::gram_of<detail::matrix_like<X, Approximate>>(exact, a, other))
               .template cast<double>();
       if (i == j) difference.triangularView<Eigen::Upper>().setZero();
       error.rms += difference.squaredNorm();

@@ -96,6 +96,14 @@ samples<T> fourier_features(const waves<T>& map, const samples<T>& x) {
                            [&](const samples<T>& block, strided<T> out) { map.write(block, out); });
 }
 
+template <class T>
+void score_waves(const waves<T>& map, const row_view<T>& sample, const dense_matrix<double>& weights,
+                 scratch& memory, double* out) {
+  T* z = memory.get<T>(weights.rows());
+  map.write(sample, memory, z);
+  add_weighted(row_view<T>{z, nullptr, weights.rows()}, weights, out);
+}
+
 }  // namespace detail
 
 /// Random Fourier features (Rahimi and Recht, 2007): sqrt(2 / D) [cos w.x, sin w.x] for D / 2 frequencies w,
@@ -133,7 +141,7 @@ class fourier_kernel {
   [[nodiscard]] column_matrix<T> transform(const X& x, int threads = 0) const {
     const detail::thread_limit limit(threads);
 
-    return detail::column_major_features(*this, detail::checked_samples(x));
+    return detail::column_major_features(*this, detail::checked_samples<T>(x));
   }
 
  private:
@@ -153,6 +161,11 @@ class fourier_kernel {
   [[nodiscard]] const detail::kernel_parameters& kernel_record() const { return map_.features->parameters(); }
   [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
     return fourier_features(*map_.features, x);
+  }
+
+  void score_features(const detail::row_view<T>& sample, const dense_matrix<double>& weights,
+                      detail::scratch& memory, double* out) const {
+    detail::score_waves(*map_.features, sample, weights, memory, out);
   }
 
   rbf_kernel<T> exact_;

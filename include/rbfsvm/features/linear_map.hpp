@@ -35,6 +35,13 @@ struct linear_map {
     return in_storage(z.finish(dimension), x.is_sparse(), dimension);
   }
 
+  void score_features(const row_view<T>& sample, const dense_matrix<double>& weights, scratch& /*memory*/,
+                      double* out) const {
+    centre.for_each_offset(sample, [&](int column, double offset) {
+      if (column < dimension) add_weighted(row_view<double>{&offset, &column, 1, true}, weights, out);
+    });
+  }
+
   struct form : linear_kernel<T>::form {
     const origin* centre;
 

@@ -36,26 +36,25 @@ class gaussian_monomials {
         degree_starts_(degree + 1),
         roots_(degree + 1) {
     for (int j = 1; j <= degree; ++j) {
-      degree_starts_[j] = static_cast<int>(monomial_count(dimension, j - 1));
+      degree_starts_[j] = static_cast<int>(std::min<double>(monomial_count(dimension, j - 1), max_index));
       roots_[j] = 1 / std::sqrt(j);
     }
   }
 
   [[nodiscard]] Index features() const { return static_cast<Index>(monomial_count(dimension_, degree_)); }
-  /// The features that the current row has.
-  [[nodiscard]] Index stored() const { return static_cast<Index>(monomial_count(size_, degree_)); }
-
+  /// The features that a row has.
   template <class T>
-  void set_row(const row_view<T>& row) {
+  [[nodiscard]] Index stored(const row_view<T>& row) const {
+    return static_cast<Index>(monomial_count(measure(row, [](int, double) {}).variables, degree_));
+  }
+
+  /// Calls `use(run)` on the row's features, by ascending number.
+  template <class T, class Use>
+  void for_each_run(const row_view<T>& row, scratch& memory, const Use& use) const {
     const Index stride = degree_ + 1;
-    const Index room = (row.size + centre_.columns.size()) * stride;
-    if (variables_.size() < room) variables_.resize(room);
-    variable* v = variables_.data();
-    double norm = 0;
-    centre_.for_each_offset(row, [&](int column, double offset) {
-      const double value = offset * scale_;
-      norm += value * value;
-      if (column >= dimension_) return;
+    auto* variables = memory.get<variable>(std::min(row.size + centre_.columns.size(), dimension_) * stride);
+    variable* v = variables;
+    const auto [size, damping] = measure(row, [&](int column, double value) {
       v[0] = {1, 1, 1};
       for (int j = 1; j <= degree_; ++j) {
         v[j].factor = v[j - 1].factor * value * roots_[j];
@@ -64,31 +63,23 @@ class gaussian_monomials {
       }
       v += stride;
     });
-    // A row so far away that its powers could overflow has no features to speak of.
-    size_ = norm < 1400 ? static_cast<Index>(v - variables_.data()) / stride : 0;
-    damping_ = norm < 1400 ? std::exp(-norm / 2) : 0;
-  }
-
-  /// Calls `use(run)` on the current row's features, by ascending number.
-  template <class Use>
-  void for_each_run(const Use& use) {
-    if (const auto room = static_cast<Index>(monomial_count(size_, degree_ - 1)); values_.size() < room) {
-      values_.resize(room);
-      numbers_.resize(room);
-    }
-    values_[0] = damping_;
     // The lower degrees are kept, because the higher ones are made from them.
+    const auto room = static_cast<Index>(monomial_count(size, degree_ - 1));
+    const expansion terms{variables, size, memory.get<double>(room), memory.get<int>(room),
+                          memory.get<int>(stride)};
+    terms.values[0] = damping;
+    terms.numbers[0] = terms.places[0] = 0;
     int next = 1;
     for (int j = 1; j < degree_; ++j) {
-      runs_of_degree(j, next, [&](const monomial_run& run) {
+      runs_of_degree(terms, j, next, [&](const monomial_run& run) {
         for (int k = 0; k < run.count; ++k, ++next) {
-          values_[next] = run.values[k] * run.factor;
-          numbers_[next] = run.numbers[k] + run.shift;
+          terms.values[next] = run.values[k] * run.factor;
+          terms.numbers[next] = run.numbers[k] + run.shift;
         }
       });
     }
-    use(monomial_run{values_.data(), numbers_.data(), next, 1, 0});
-    if (degree_ > 0) runs_of_degree(degree_, next, use);
+    use(monomial_run{terms.values, terms.numbers, next, 1, 0});
+    if (degree_ > 0) runs_of_degree(terms, degree_, next, use);
   }
 
  private:
@@ -99,17 +90,46 @@ class gaussian_monomials {
     int stored_before;  ///< those of them that are non-zero in this row
   };
 
+  /// One row's non-zero variables, and its monomials so far.
+  struct expansion {
+    variable* variables;
+    Index size;
+    double* values;
+    int* numbers;
+    int* places;  ///< where each degree starts in `values`
+  };
+
+  struct extent {
+    Index variables = 0;
+    double damping = 0;
+  };
+
+  /// Calls `use(column, value)` on each non-zero variable.
+  template <class T, class Use>
+  extent measure(const row_view<T>& row, const Use& use) const {
+    Index count = 0;
+    double norm = 0;
+    centre_.for_each_offset(row, [&](int column, double offset) {
+      norm += offset * scale_ * offset * scale_;
+      if (column >= dimension_) return;
+      use(column, offset * scale_);
+      ++count;
+    });
+    // A row so far away that its powers could overflow has no features to speak of.
+    return norm < 1400 ? extent{count, std::exp(-norm / 2)} : extent{};
+  }
+
   template <class Use>
-  void runs_of_degree(int j, int place, const Use& use) {
-    places_[j] = place;
+  void runs_of_degree(const expansion& terms, int j, int place, const Use& use) const {
+    terms.places[j] = place;
     int stored = 0;
-    for (Index i = 0; i < size_; ++i) {
-      variable* v = &variables_[i * (degree_ + 1)];
+    for (Index i = 0; i < terms.size; ++i) {
+      variable* v = terms.variables + i * (degree_ + 1);
       int number = degree_starts_[j] + v[j].before;
       v[j].stored_before = stored;
       for (int power = 1; power <= j; ++power) {
         const int rest = j - power;
-        use(monomial_run{values_.data() + places_[rest], numbers_.data() + places_[rest],
+        use(monomial_run{terms.values + terms.places[rest], terms.numbers + terms.places[rest],
                          v[rest].stored_before, v[power].factor, number - degree_starts_[rest]});
         stored += v[rest].stored_before;
         number += v[rest].before;
@@ -123,23 +143,14 @@ class gaussian_monomials {
   int degree_;
   list<int> degree_starts_;
   list<double> roots_;
-  list<int> places_ = list<int>(degree_ + 1);  ///< where each degree starts in `values_`
-  list<variable> variables_;
-  Index size_ = 0;
-  double damping_ = 0;
-  list<double> values_;
-  list<int> numbers_;
 };
 
 /// The features of every row, in whichever storage is smaller.
 template <class T>
-samples<T> all_monomials(const samples<T>& x, gaussian_monomials counter) {
+samples<T> all_monomials(const samples<T>& x, const gaussian_monomials& monomials) {
   list<tally> starts(x.rows() + 1);
-  for (Index i = 0; i < x.rows(); ++i) {
-    counter.set_row(x.row(i));
-    starts[i + 1] = starts[i] + counter.stored();
-  }
-  const Index features = counter.features();
+  for (Index i = 0; i < x.rows(); ++i) starts[i + 1] = starts[i] + monomials.stored(x.row(i));
+  const Index features = monomials.features();
   const bool dense = 2 * starts.back() > tally{x.rows()} * features;
   if (dense) check_feature_values(x.rows(), features);
   auto full = large_matrix<dense_matrix<T>>(dense ? x.rows() : 0, features);
@@ -151,13 +162,13 @@ samples<T> all_monomials(const samples<T>& x, gaussian_monomials counter) {
     std::copy(starts.begin(), starts.end(), sparse.outerIndexPtr());
   }
   parallel_blocks(x.rows(), 256, heavy_work, [&](Index first, Index count) {
-    gaussian_monomials expansion = counter;
+    alignas(64) std::byte stack[1 << 14];
     for (Index i = first; i < first + count; ++i) {
       T* values = dense ? &full(i, 0) : sparse.valuePtr() + starts[i];
       int* numbers = dense ? nullptr : sparse.innerIndexPtr() + starts[i];
       if (dense) std::fill_n(values, features, T{0});
-      expansion.set_row(x.row(i));
-      expansion.for_each_run([&](const monomial_run& run) {
+      scratch memory(stack, sizeof(stack));
+      monomials.for_each_run(x.row(i), memory, [&](const monomial_run& run) {
         for (int k = 0; k < run.count; ++k) {
           if (!dense) *numbers++ = run.numbers[k] + run.shift;
           (dense ? values[run.numbers[k] + run.shift] : *values++) =

@@ -109,7 +109,7 @@ class nystroem_kernel {
   template <sample_matrix X, kernel<X> K>
   nystroem_kernel(const K& exact, const X& x, const nystroem_options& options = {}) {
     const detail::thread_limit limit(options.threads);
-    state_ = detail::build_nystroem(detail::erase_kernel<X>(exact), detail::checked_samples(x), options);
+    state_ = detail::build_nystroem(detail::erase_kernel<X>(exact), detail::checked_samples<T>(x), options);
   }
 
   [[nodiscard]] Index features() const { return landmarks().rows(); }
@@ -126,7 +126,7 @@ class nystroem_kernel {
   [[nodiscard]] column_matrix<T> transform(const X& x, int threads = 0) const {
     const detail::thread_limit limit(threads);
 
-    return detail::column_major_features(*this, detail::checked_samples(x));
+    return detail::column_major_features(*this, detail::checked_samples<T>(x));
   }
 
  private:
@@ -142,8 +142,8 @@ class nystroem_kernel {
 };
 
 template <class K, sample_matrix X>
-nystroem_kernel(const K&, const X&) -> nystroem_kernel<typename X::Scalar>;
+nystroem_kernel(const K&, const X&) -> nystroem_kernel<detail::scalar_of<X, K>>;
 template <class K, sample_matrix X>
-nystroem_kernel(const K&, const X&, const nystroem_options&) -> nystroem_kernel<typename X::Scalar>;
+nystroem_kernel(const K&, const X&, const nystroem_options&) -> nystroem_kernel<detail::scalar_of<X, K>>;
 
 }  // namespace rbfsvm

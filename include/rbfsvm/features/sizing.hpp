@@ -71,7 +71,7 @@ taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const s
   const detail::thread_limit limit(options.threads);
 
   detail::require_positive("rms", options.rms);
-  const auto data = detail::checked_samples(x);
+  const auto data = detail::checked_samples<T>(x);
   const auto centre = detail::centre_of(detail::column_totals(data), data.rows());
   double error = 0;
   for (int degree = 0; degree <= max_degree; ++degree) {
@@ -92,7 +92,7 @@ fourier_kernel<T> smallest_fourier(const rbf_kernel<T>& exact, const X& x,
                                    const sizing_options& options = {}) {
   const detail::thread_limit limit(options.threads);
 
-  const auto data = detail::checked_samples(x);
+  const auto data = detail::checked_samples<T>(x);
   return detail::smallest_map(
       "Fourier", options, detail::most_features(options),
       [&](Index features) {
@@ -102,12 +102,12 @@ fourier_kernel<T> smallest_fourier(const rbf_kernel<T>& exact, const X& x,
 }
 
 template <sample_matrix X, kernel<X> K>
-nystroem_kernel<typename X::Scalar> smallest_nystroem(const K& exact, const X& x,
-                                                      const sizing_options& options = {}) {
+nystroem_kernel<detail::scalar_of<X, K>> smallest_nystroem(const K& exact, const X& x,
+                                                           const sizing_options& options = {}) {
   const detail::thread_limit limit(options.threads);
 
   return detail::smallest_map(
-      "Nystroem", options, std::min<Index>(detail::most_features(options, 4096), x.rows()),
+      "Nystroem", options, std::min<Index>(detail::most_features(options, 4096), detail::height_of(x)),
       [&](Index features) { return nystroem_kernel(exact, x, {.features = features, .seed = options.seed}); },
       [&](const auto& map) { return approximation_error(map, exact, x, {.seed = options.seed}).rms; });
 }

@@ -30,8 +30,9 @@ class taylor_kernel {
 
   template <sample_matrix X>
   taylor_kernel(const rbf_kernel<T>& exact, const X& x, const taylor_options& options = {})
-      : taylor_kernel(exact, x.cols(), options.degree,
-                      options.centre.size() > 0 ? given_centre(options.centre, x.cols()) : centre_from(x)) {}
+      : taylor_kernel(
+            exact, detail::width_of(x), options.degree,
+            options.centre.size() > 0 ? given_centre(options.centre, detail::width_of(x)) : centre_from(x)) {}
 
   [[nodiscard]] const rbf_kernel<T>& exact() const { return exact_; }
   [[nodiscard]] Index dimension() const { return dimension_; }
@@ -82,7 +83,7 @@ class taylor_kernel {
   [[nodiscard]] auto transform(const X& x, int threads = 0) const {
     const detail::thread_limit limit(threads);
 
-    const samples<T> data = detail::checked_samples(x);
+    const samples<T> data = detail::checked_samples<T>(x);
     check_feature_count();
     if constexpr (detail::sparse_eigen<X>) {
       return features_of(data).sparse();
@@ -123,7 +124,8 @@ class taylor_kernel {
         dimension_(detail::require_range("the dimension", dimension, 0, max_index)),
         degree_(detail::require_range("degree", degree, 0, max_degree)),
         scale_(std::sqrt(2 * static_cast<double>(exact.gamma()))),
-        centre_(std::make_shared<detail::origin>(std::move(centre))) {}
+        centre_(std::make_shared<detail::origin>(std::move(centre))),
+        monomials_(std::make_shared<detail::gaussian_monomials>(*centre_, scale_, dimension_, degree_)) {}
 
   [[nodiscard]] detail::kernel_parameters kernel_record() const {
     return {{kernel_kind::rbf, map_kind::taylor, static_cast<double>(exact_.gamma()), degree_, 0, features()},
@@ -134,22 +136,24 @@ class taylor_kernel {
   /// The features in whichever storage is smaller.
   [[nodiscard]] samples<T> features_of(const samples<T>& x) const {
     check_feature_count();
-    return detail::all_monomials(x, monomials());
+    return detail::all_monomials(x, *monomials_);
   }
 
-  /// out[i] += (the features of row i) . w
-  void multiply_features(const samples<T>& x, const double* w, double* out) const {
-    auto expansion = monomials();
-    for (Index i = 0; i < x.rows(); ++i) {
-      expansion.set_row(x.row(i));
-      double sum = 0;
-      expansion.for_each_run([&](const detail::monomial_run& run) {
-        double part = 0;
-        for (int k = 0; k < run.count; ++k) part += run.values[k] * w[run.numbers[k] + run.shift];
-        sum += run.factor * part;
-      });
-      out[i] += sum;
-    }
+  void score_features(const detail::row_view<T>& sample, const dense_matrix<double>& weights,
+                      detail::scratch& memory, double* out) const {
+    const Index outputs = weights.cols();
+    const double* w = weights.data();
+    double sum = 0;
+    monomials_->for_each_run(sample, memory, [&](const detail::monomial_run& run) {
+      double part = 0;
+      for (int k = 0; k < run.count && outputs == 1; ++k)
+        part += run.values[k] * w[run.numbers[k] + run.shift];
+      sum += run.factor * part;
+      for (int k = 0; k < run.count && outputs > 1; ++k)
+        detail::add_scaled(out, run.factor * run.values[k], w + (run.numbers[k] + run.shift) * outputs,
+                           outputs);
+    });
+    *out += sum;
   }
 
   static constexpr auto reciprocals = [] {
@@ -168,7 +172,7 @@ class taylor_kernel {
   /// count in the lengths alone.
   template <class A, class B>
   [[nodiscard]] pair_sums measure(const A& a, const B& b) const {
-    if constexpr (sample_matrix<A>)
+    if constexpr (detail::eigen_matrix<A>)
       detail::check_width(detail::sparse_eigen<A>, a.size(), dimension_, "the sample");
     pair_sums sums;
     const auto add = [&](Index column, double left, double right) {
@@ -192,10 +196,6 @@ class taylor_kernel {
     return sums;
   }
 
-  [[nodiscard]] detail::gaussian_monomials monomials() const {
-    return {*centre_, scale_, dimension_, degree_};
-  }
-
   void check_feature_count() const {
     if (detail::monomial_count(dimension_, degree_) <= max_index) return;
     detail::fail(
@@ -208,7 +208,8 @@ class taylor_kernel {
   template <class X>
   static detail::origin centre_from(const X& x) {
     const detail::thread_limit serial(1);
-    return detail::centre_of(detail::column_totals(detail::checked_samples(x)), x.rows());
+    const auto data = detail::checked_samples(x);
+    return detail::centre_of(detail::column_totals(data), data.rows());
   }
 
   static detail::origin given_centre(const Eigen::VectorXd& point, Index dimension) {
@@ -227,6 +228,7 @@ class taylor_kernel {
   int degree_;
   double scale_;
   std::shared_ptr<const detail::origin> centre_;
+  std::shared_ptr<const detail::gaussian_monomials> monomials_;
 };
 
 }  // namespace rbfsvm

@@ -29,20 +29,27 @@ class waves {
     list<int> distant = indices(x.rows());
     if constexpr (std::same_as<Scalar, float>) {
       const point_set<float> points(frame_, x);
-      const auto is_near = [&](int i) {
-        constexpr double error_of_radian = 1e-6;
-        const auto half_norm = static_cast<double>(points.half_norm(i));
-        const double radians = 2 * std::numbers::pi * std::sqrt(gamma_ * half_norm);  // of a typical angle
-        return 4 * half_norm < norm_limit<float> &&
-               precise_enough(error_of_radian * radians, value_allowance<float>);
-      };
+      const auto is_near = [&](int i) { return suits_float(points.half_norm(i)); };
       list<int> central = distant;
       central.erase_if(std::not_fn(is_near));
       distant.erase_if(is_near);
       write_rows(in_float_, points, central, out);
     }
     if (!distant.empty()) write_rows(in_double_, point_set<double>(frame_, x), distant, out);
-    if (x.cols() > dimension()) damp_extra_columns(x, out);
+    for (Index i = 0; i < x.rows() && x.cols() > dimension(); ++i) damp_extra_columns(x.row(i), out[i]);
+  }
+
+  /// The same for one sample, in `memory` alone.
+  void write(const row_view<Scalar>& sample, scratch& memory, Scalar* out) const {
+    const auto write_in = [&]<class T>(const packed<T>& w) {
+      tile_rows<T> row;
+      row.add(frame_.make<T>(sample, memory));
+      if (std::same_as<T, float> && !suits_float(row.half_norm[0])) return false;
+      write_tile(w, row, tile_lines(1), memory.get<T>(2 * panel_width), {out, 0});
+      return true;
+    };
+    if (!(std::same_as<Scalar, float> && write_in(in_float_))) write_in(in_double_);
+    damp_extra_columns(sample, out);
   }
 
  private:
@@ -53,6 +60,13 @@ class waves {
   };
 
   [[nodiscard]] Index dimension() const { return parameters_.dimension; }
+
+  [[nodiscard]] bool suits_float(double half_norm) const {
+    constexpr double error_of_radian = 1e-6;
+    const double radians = 2 * std::numbers::pi * std::sqrt(gamma_ * half_norm);  // of a typical angle
+    return 4 * half_norm < norm_limit<float> &&
+           precise_enough(error_of_radian * radians, value_allowance<float>);
+  }
 
   template <class T>
   [[nodiscard]] packed<T> pack() const {
@@ -71,26 +85,30 @@ class waves {
   template <class T>
   void write_rows(const packed<T>& w, const point_set<T>& points, slice<int> chosen,
                   strided<Scalar> out) const {
-    const Index pairs = features_ / 2;
-    constexpr Index height = tile_height;
-    const buffer<T> tiles(2 * std::min(height, chosen.size()) * panel_width);
-    T* cosines = tiles.data();
-    T* sines = cosines + std::min(height, chosen.size()) * panel_width;
-    for (Index top = 0; top < chosen.size(); top += height) {
+    const buffer<T> tiles(2 * std::min(tile_height, chosen.size()) * panel_width);
+    for (Index top = 0; top < chosen.size(); top += tile_height) {
       tile_rows<T> rows;
-      rows.add(points, chosen.part(top, height));
-      for (Index left = 0; left < w.frequencies.size(); left += panel_width) {
-        w.frequencies.multiply(rows, left, panel_width, {cosines, panel_width});
-        to_waves(cosines, sines, rows.size, &w.offsets[left]);
-        const Index count = std::min(panel_width, pairs - left);
-        for (Index r = 0; r < rows.size; ++r) {
-          Scalar* z = out[chosen[top + r]];
-          std::copy_n(cosines + r * panel_width, count, z + left);
-          std::copy_n(sines + r * panel_width, count, z + pairs + left);
-          if (count < panel_width && features_ % 2 == 1) {
-            z[2 * pairs] = static_cast<Scalar>(cosines[r * panel_width + count]);
-          }
-        }
+      rows.add(points, chosen.part(top, tile_height));
+      write_tile(w, rows, chosen.part(top, tile_height), tiles.data(), out);
+    }
+  }
+
+  /// `cosines` has room for two tiles of these rows, which go to the `places` of `out`.
+  template <class T>
+  void write_tile(const packed<T>& w, const tile_rows<T>& rows, slice<int> places, T* cosines,
+                  strided<Scalar> out) const {
+    const Index pairs = features_ / 2;
+    T* sines = cosines + rows.size * panel_width;
+    for (Index left = 0; left < w.frequencies.size(); left += panel_width) {
+      w.frequencies.multiply(rows, left, panel_width, {cosines, panel_width});
+      to_waves(cosines, sines, rows.size, &w.offsets[left]);
+      const Index count = std::min(panel_width, pairs - left);
+      for (Index r = 0; r < rows.size; ++r) {
+        Scalar* z = out[places[r]];
+        std::copy_n(cosines + r * panel_width, count, z + left);
+        std::copy_n(sines + r * panel_width, count, z + pairs + left);
+        if (count < panel_width && features_ % 2 == 1)
+          z[2 * pairs] = static_cast<Scalar>(cosines[r * panel_width + count]);
       }
     }
   }
@@ -119,16 +137,12 @@ class waves {
 
   /// Columns past the dimension have no frequencies. They multiply the exact kernel, against any sample that
   /// lacks them, by exp(-gamma |extra|^2), and so they do here.
-  void damp_extra_columns(const samples<Scalar>& x, strided<Scalar> out) const {
-    for (Index i = 0; i < x.rows(); ++i) {
-      const auto row = x.row(i);
-      double extra = 0;
-      for (Index k = row.size - 1; k >= 0 && row.column(k) >= dimension(); --k)
-        extra += std::pow(row.values[k], 2);
-      if (extra > 0)
-        Eigen::Map<Eigen::RowVectorX<Scalar>>(out[i], features_) *=
-            static_cast<Scalar>(std::exp(-gamma_ * extra));
-    }
+  void damp_extra_columns(const row_view<Scalar>& row, Scalar* z) const {
+    double extra = 0;
+    for (Index k = row.size - 1; k >= 0 && row.column(k) >= dimension(); --k)
+      extra += std::pow(row.values[k], 2);
+    if (extra > 0)
+      Eigen::RowVectorX<Scalar>::Map(z, features_) *= static_cast<Scalar>(std::exp(-gamma_ * extra));
   }
 
   kernel_parameters parameters_;

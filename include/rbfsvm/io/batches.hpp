@@ -71,36 +71,27 @@ void read_batches(std::istream& in, const schema& known, const detail::batch_vis
       (options.format ? *options.format : detail::format_of_start(blocks.peek())) == data_format::csv;
   const csv_options table = options.csv.through(known);
   detail::label_book book(table.labels, known.label_names);
-  detail::list<samples<T>> parts;
-  detail::list<double> labels;
-  schema layout;
+  detail::block_pile<T> pile;
   Index rows = 0;
-  Index waiting = 0;
+  Index unlabelled = 0;
+  detail::tally waiting = 0;
   const auto flush = [&] {
-    dataset<samples<T>> batch{csv ? samples<T>(detail::stack<dense_matrix<T>>(parts, 0))
-                                  : samples<T>(detail::stack<sparse_matrix<T>>(parts, 0)),
-                              Eigen::VectorXd::Map(labels.data(), labels.size()),
-                              {},
-                              {},
-                              {},
-                              {}};
-    detail::describe(batch, book.completed(layout, batch.x.cols()));
-    parts.clear();
-    labels.clear();
+    auto batch = csv ? pile.template take<samples<T>, dense_matrix<T>>()
+                     : pile.template take<samples<T>, sparse_matrix<T>>();
+    detail::describe(batch, book.completed(std::move(batch.schema), batch.x.cols()));
     waiting = 0;
     use(batch);
   };
-  const auto add = [&](const samples<T>& x, const detail::list<double>& y, const schema& found) {
-    if (rows == 0) layout = found;
-    parts.push_back(x);
-    labels.append(y);
-    rows += x.rows();
-    waiting += x.stored() + x.rows();
+  const auto add = [&](dataset<samples<T>>& block, const schema& found) {
+    rows += block.x.rows();
+    unlabelled += block.unlabelled_rows;
+    waiting += block.x.stored() + block.x.rows();
+    pile.add(block, found);
     if (waiting > 0 && waiting >= options.values) flush();
   };
   csv ? detail::read_csv_blocks<T>(blocks, table, book, add)
       : detail::read_libsvm_blocks<T>(blocks, libsvm_options().through(known), book, add);
-  if (rows == 0) detail::fail<file_error>({name, " has no rows of data"});
+  if (rows == 0) detail::fail_on_no_rows(name, unlabelled);
   if (waiting > 0) flush();
 }
 

@@ -8,9 +8,8 @@
 
 namespace rbfsvm::detail {
 
-/// Takes one record off `text`, as trimmed cells without their outer quotes and without empty cells at the
-/// end. Returns the lines that it took, or 0 if a quote is not closed properly. A space as the separator
-/// stands for any run of blanks.
+/// Takes one record off `text`, as trimmed cells without their outer quotes. Returns the lines that it took,
+/// or 0 if a quote is not closed properly. A space as the separator stands for any run of blanks.
 inline Index take_record(std::string_view& text, char separator, list<std::string_view>& cells) {
   cells.clear();
   Index lines = 1;
@@ -40,8 +39,13 @@ inline Index take_record(std::string_view& text, char separator, list<std::strin
     more = next != last && *next++ != '\n';
   }
   text = {next, last};
-  while (!cells.empty() && cells.back().empty()) cells.resize(cells.size() - 1);
+  if (separator == ' ' && cells.back().empty()) cells.resize(cells.size() - 1);
   return lines;
+}
+
+/// Spreadsheets pad their rows with empty cells.
+inline void drop_padding(list<std::string_view>& cells) {
+  while (!cells.empty() && cells.back().empty()) cells.resize(cells.size() - 1);
 }
 
 template <class T = double>
@@ -77,6 +81,7 @@ inline list<csv_record> first_records(std::string_view text, Index line, char se
     csv_record record{{}, line, text};
     const Index lines = take_record(text, separator, record.cells);
     if (lines == 0) record.cells = {take_line(text)};
+    drop_padding(record.cells);
     line += std::max<Index>(lines, 1);
     for (const std::string_view cell : record.cells)
       record.numbers += static_cast<Index>(any_number(cell).has_value());
@@ -92,16 +97,21 @@ inline char find_separator(std::string_view text) {
   char best = ',';
   bool fits_header = false;
   std::array<Index, 3> most{};
+  std::pair<Index, char> among_words{1, ','};  // for a table without any number
   for (const char candidate : {'\t', ';', '|', ',', ' '}) {
     const list<csv_record> rows = first_records(text, 1, candidate, 30);
     std::map<Index, Index> of_width;
+    Index even_rows = 0;
     std::array<Index, 3> score{};  // rows of the commonest width; rows of mostly numbers; rows with any
     for (const csv_record& row : rows) {
+      if (row.cells.size() > 1 && row.cells.size() == rows.back().cells.size() && candidate != ' ')
+        ++even_rows;
       if (row.cells.size() < 2 || row.numbers == 0) continue;
       score = {std::max(score[0], ++of_width[row.cells.size()]),
                score[1] + static_cast<Index>(row.numbers + 1 >= row.cells.size()), score[2] + 1};
     }
-    if (candidate == ' ' && score[0] <= most[0] && fits_header) break;
+    among_words = std::max(among_words, {even_rows, candidate});
+    if (candidate == ' ' && ((score[0] <= most[0] && fits_header) || score[0] < among_words.first)) break;
     if (score <= most) continue;
     most = score;
     best = candidate;
@@ -109,7 +119,7 @@ inline char find_separator(std::string_view text) {
       return row.numbers == 0 && of_width[row.cells.size()] == score[0];
     });
   }
-  return best;
+  return most[0] > 0 ? best : among_words.second;
 }
 
 }  // namespace rbfsvm::detail

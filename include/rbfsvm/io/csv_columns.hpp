@@ -14,10 +14,26 @@ inline bool is_label_name(std::string_view name) {
   return std::find(std::begin(usual), std::end(usual), lower_case(name)) != std::end(usual);
 }
 
+/// Such as id, Row, user_id or PassengerId. pandas calls a column that had no name "Unnamed: 0".
+inline bool is_id_name(std::string_view name) {
+  constexpr std::string_view usual[] = {"id", "uuid", "row", "rowid", "rownames", "rownumber", "unnamed: 0"};
+  const std::string lower = lower_case(name);
+  if (std::find(std::begin(usual), std::end(usual), lower) != std::end(usual)) return true;
+  if (!lower.ends_with("id")) return false;
+  const char before = name[name.size() - 3];
+  return std::string_view("_ .-").find(before) != std::string_view::npos ||
+         (before >= 'a' && before <= 'z' && name[name.size() - 2] == 'I');
+}
+
+/// Whether text with this many distinct values names its rows, and does not sort them into categories.
+inline bool is_nearly_unique(Index distinct, Index rows) {
+  return (distinct > 20 && distinct > rows / 2) || (distinct == rows && rows >= 8);
+}
+
 /// Watches a column that was taken for the labels though it hardly varied in the first rows.
 class label_tally {
  public:
-  void add(const list<double>& labels) {
+  void add(const Eigen::VectorXd& labels) {
     for (const double label : labels) {
       runs_ += static_cast<Index>(rows_++ == 0 || label != last_);
       last_ = label;
@@ -76,28 +92,29 @@ class csv_columns {
     return std::nullopt;
   }
 
-  [[noreturn]] void refuse_name(std::string_view wanted) const {
-    fail<file_error>(
-        {place_.file, " has no column named ", quote(wanted), names.empty() ? ", and no header" : ""});
+  /// The column that an option names, if the file has it.
+  [[nodiscard]] std::optional<Index> column_of(const csv_column& wanted, bool required = true) const {
+    if (const auto* position = std::get_if<Index>(&wanted)) {
+      if (*position >= -width && *position < width) return (*position + width) % width;
+      if (required) place_.fail({"an option names a column past the last of the ", width, " columns"});
+    }
+    if (const auto* heading = std::get_if<std::string>(&wanted)) {
+      if (const auto column = column_named(*heading)) return column;
+      if (required)
+        fail<file_error>(
+            {place_.file, " has no column named ", quote(*heading), names.empty() ? ", and no header" : ""});
+    }
+    return std::nullopt;
   }
 
-  /// The label's among `columns`.
-  Index find_label(const csv_options& options, const list<Index>& columns) {
-    if (const auto* position = std::get_if<Index>(&options.label_column)) {
-      if (*position < -width || *position >= width)
-        place_.fail({"the label's column is past the last of the ", width, " columns"});
-      return (*position + width) % width;
-    }
-    if (const auto* wanted = std::get_if<std::string>(&options.label_column)) {
-      const auto column = column_named(*wanted);
-      if (!column) refuse_name(*wanted);
-      return *column;
-    }
+  /// The label's among `columns`. `usual` is where the training file suggests it.
+  Index find_label(const csv_options& options, const list<Index>& columns, std::optional<Index> usual) {
+    if (const auto column = column_of(options.label_column)) return *column;
     if (const auto column = column_named(options.usual_label_heading);
         column && !options.usual_label_heading.empty())
       return *column;
-    const list<Index> found = plausible_labels(options, columns);
-    if (found.size() > 1) place_.fail({either(found[0], found[1], options)});
+    const list<Index> found = plausible_labels(options, columns, usual);
+    if (found.size() > 1) place_.fail({either(found[0], found.back(), options)});
     return found[0];
   }
 
@@ -107,7 +124,8 @@ class csv_columns {
 
  private:
   /// At least one. A training file's name, text or position speaks for a column, but not against the last.
-  list<Index> plausible_labels(const csv_options& options, const list<Index>& columns) {
+  list<Index> plausible_labels(const csv_options& options, const list<Index>& columns,
+                               std::optional<Index> usual_place) {
     const auto where = [&](const auto& holds) {
       list<Index> found;
       std::copy_if(columns.begin(), columns.end(), std::back_inserter(found), holds);
@@ -120,12 +138,17 @@ class csv_columns {
       if (training && plausible && found.back() != last) found.push_back(last);
       return found;
     };
-    list<Index> usual = where([&](Index j) { return options.usual_label_column == j; });
+    list<Index> usual = where([&](Index j) { return usual_place == j; });
     if (auto named = where([&](Index j) { return !names.empty() && is_label_name(name(j)); }); !named.empty())
       return and_last(named, measured && lower_case(name(named[0])) == "class");
     // With the features known by name, the other columns of a test file are no hint.
-    if (!usual.empty() && (columns.size() == 1 || !options.feature_names.empty())) return usual;
-    if (auto text = where([&](Index j) { return numeric_[j] == 0; }); !text.empty() && !measured)
+    if (!usual.empty() &&
+        (columns.size() == 1 || !options.feature_names.empty() ||
+         std::any_of(options.columns.begin(), options.columns.end(),
+                     [](const table_column& c) { return c.role == column_role::category; })))
+      return usual;
+    if (auto text = where([&](Index j) { return numeric_[j] == 0 && (j == last || !names_rows(j)); });
+        !text.empty() && !measured)
       return and_last(text, looks_like_classes(last));
     if (const auto y = column_named("y");
         y && !column_named("x") && std::count(columns.begin(), columns.end(), *y) > 0)
@@ -145,11 +168,10 @@ class csv_columns {
     const bool measurements =
         options.labels != label_kind::numbers && numeric_[second] != 0 && !looks_like_classes(second);
     return sentence({example(first), " and ", example(second), " could each be the label",
-                     measurements ? "; if the second is, it holds measurements, so for regression use -s 3 "
-                                    "(labels = label_kind::numbers); otherwise"
-                                  : ", and features must be numbers;",
-                     " name the label's with the option label_column (--label-column), and others with "
-                     "ignored_columns (--ignore)"});
+                     measurements ? "; if the second is, it holds measurements, so for regression use labels "
+                                    "= label_kind::numbers (-s 3); otherwise"
+                                  : ";",
+                     " name the label's with label_column (--label-column)"});
   }
 
   /// A column's first cell that is not a number, or its first cell.
@@ -157,6 +179,12 @@ class csv_columns {
     const auto word = std::find_if(rows_.begin(), rows_.end(),
                                    [&](const csv_record& row) { return !any_number(row[column]); });
     return describe(column) + ", with " + quote((word != rows_.end() ? *word : rows_[0])[column]) + ",";
+  }
+
+  [[nodiscard]] bool names_rows(Index column) const {
+    std::set<std::string_view> seen;
+    for (const csv_record& row : rows_) seen.insert(row[column]);
+    return is_nearly_unique(size_of(seen), rows_.size());
   }
 
   /// Whole numbers that repeat.

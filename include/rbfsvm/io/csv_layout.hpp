@@ -1,200 +1,187 @@
 #pragma once
 
-// Works out a CSV file's layout from its first rows, and refuses to guess where they leave it open.
+// What each column of a CSV file is for: the label, features, an id or nothing. A later file is matched to
+// the training file's columns, by name if both have a header, and otherwise by position.
 
-#include "csv_columns.hpp"
+#include "csv_shape.hpp"
 
-namespace rbfsvm {
+namespace rbfsvm::detail {
 
-namespace detail {
-
-class csv_layout : public csv_columns {
+class csv_layout : public csv_shape {
  public:
-  char separator = 0;
-  char decimal_mark = '.';
-
-  list<Index> features;  ///< the column of each feature
+  list<table_column> columns;  ///< at their positions in this file; those with features in the order of those
   std::optional<Index> label;
-  text_block body;  ///< the first block, from its first row of data on
 
-  csv_layout(const text_block& first, std::string_view file, const csv_options& options) {
-    place_ = {file, first.first_line};
-    std::string_view text = first.text;
-    separator = options.separator;
-    if (std::string_view rest = text;
-        lower_case(text.substr(0, 4)) == "sep=" && text.size() > 4) {  // Excel's hint
-      separator = separator == 0 ? text[4] : separator;
-      take_line(rest);
-      text = rest;
-      ++place_.line;
-    }
-    if (separator == 0) separator = find_separator(text);
-    rows_ = first_records(text, place_.line, separator, 200);
-    if (rows_.empty()) fail<file_error>({file, " has no rows of data"});
-    find_columns();
-    skip_to_data(options.header);
-    body = {std::string(rows_[0].rest), rows_[0].line};
-    place_.line = rows_[0].line;
+  csv_layout(const text_block& first, std::string_view file, const csv_options& options)
+      : csv_shape(first, file, options) {
     choose_columns(options);
-    decimal_mark = options.decimal_mark != 0 ? options.decimal_mark : find_decimal_mark();
     rows_.clear();
   }
 
-  [[nodiscard]] schema as_schema(const csv_options& options) const {
-    schema found{.label_column = label, .ignored_columns = options.ignored_columns};
+  /// With the columns as they were `settled`.
+  [[nodiscard]] schema as_schema(const csv_options& options, const std::vector<table_column>& settled) const {
+    schema found{.label_column = label,
+                 .ignored_columns = options.ignored_columns,
+                 .columns = settled,
+                 .missing_marks = options.missing_marks};
+    const auto lacks_fill = [](const table_column& column) {
+      return column.features() > size_of(column.fills);
+    };
+    if (std::any_of(settled.begin(), settled.end(), lacks_fill)) found.columns.clear();
     if (names.empty()) return found;
     if (label) found.label_heading = name(*label);
-    for (const Index j : features) found.feature_names.push_back(name(j));
+    for (const table_column& column : settled) {
+      if (column.role == column_role::number) found.feature_names.push_back(column.name);
+      for (const std::string& category : column.categories)
+        found.feature_names.push_back(column.name + "=" + category);
+    }
     return found;
   }
 
+  /// Whether an option gives this column its role.
+  [[nodiscard]] bool is_settled(Index column) const { return settled_[column] != 0; }
+
  private:
-  /// The commonest width, and which columns hold numbers.
-  void find_columns() {
-    std::map<Index, Index> counts;
-    for (const csv_record& row : rows_) counts[row.cells.size()] += row.numbers > 0 ? 1000 : 1;
-    for (const auto& [cells, count] : counts) width = width == 0 || count >= counts[width] ? cells : width;
-    list<Index> votes(width);
-    for (const csv_record& row : rows_) {
-      if (row.cells.size() != width || row.numbers == 0) continue;
-      for (Index j = 0; j < width; ++j) votes[j] += any_number(row[j]) ? 1 : means_missing(row[j]) ? 0 : -1;
-    }
-    for (const Index vote : votes) numeric_.push_back(static_cast<char>(vote >= 0));
+  /// The training file's columns that have features.
+  static list<table_column> wanted_columns(const csv_options& options) {
+    list<table_column> wanted(options.columns.begin(), options.columns.end());
+    wanted.erase_if([](const table_column& column) { return column.features() == 0; });
+    if (!options.columns.empty()) return wanted;
+    wanted.resize(std::max(options.features, size_of(options.feature_names)));
+    for (Index k = 0; k < size_of(options.feature_names); ++k)
+      wanted[k].name = slice<std::string>(options.feature_names)[k];
+    return wanted;
   }
 
-  /// Names where the data has numbers. They may be numbers themselves, such as years, beside a label's name.
-  [[nodiscard]] bool looks_like_header(const csv_record& row) const {
-    Index words = 0;
-    Index numbers = 0;
-    for (Index j = 0; j < width; ++j) {
-      if (is_label_name(row[j]) && row.cells.size() >= width) return true;
-      if (numeric_[j] == 0 || means_missing(row[j])) continue;
-      ++(any_number(row[j]) ? numbers : words);
-    }
-    return row.cells.size() >= width && words > 0 && numbers == 0;
+  /// Takes a column that has no features.
+  void set_aside(Index j, column_role role) {
+    if (std::exchange(taken_[j], 1) == 0)
+      aside_.push_back({j, names.empty() ? "" : name(j), role, numeric_[j] == 0});
   }
 
-  /// How well a row names the columns, beside a title above it or a row of units below.
-  static std::pair<bool, std::size_t> naming(const csv_record& row) {
-    std::set<std::string_view> distinct(row.cells.begin(), row.cells.end());
-    distinct.erase("");
-    return {std::any_of(distinct.begin(), distinct.end(), is_label_name), distinct.size()};
-  }
-
-  /// Drops titles and the header. A row that may be damaged data stays, and is reported when it is read.
-  void skip_to_data(std::optional<bool> header) {
-    const auto is_data = [&](const csv_record& row) {
-      Index numbers = 0;
-      for (Index j = 0; j < width; ++j) numbers += static_cast<Index>(numeric_[j] != 0 && any_number(row[j]));
-      return row.cells.size() >= width && 2 * numbers > std::count(numeric_.begin(), numeric_.end(), 1);
+  /// Finds the ids and ignored columns of the training file by position, in a file that has all of them or
+  /// none. Returns where the label would be.
+  std::optional<Index> set_aside_as_trained(const csv_options& options) {
+    list<table_column> extras(options.columns.begin(), options.columns.end());
+    const Index unlabelled_width = extras.size();
+    extras.erase_if([](const table_column& column) { return column.features() > 0; });
+    std::optional<Index> usual = options.usual_label_column;
+    const auto place = [&](const table_column& c) {
+      return c.position - (width == unlabelled_width && usual && *usual < c.position ? 1 : 0);
     };
-    const auto is_title = [&](const csv_record& row) {
-      return row[0].starts_with('#') || (row.numbers == 0 && row.cells.size() < width);
-    };
-    Index start = 0;
-    while (start < rows_.size() && is_title(rows_[start]) && !is_data(rows_[start]) &&
-           !looks_like_header(rows_[start]))
-      ++start;
-    Index names_row = -1;
-    Index data_row = start + 1;
-    for (Index i = start; i < rows_.size() && header.value_or(true); ++i) {
-      if (looks_like_header(rows_[i])) {
-        if (names_row < 0 || naming(rows_[i]) >= naming(rows_[names_row])) names_row = i;
-        data_row = i + 1;
-      }
-      if (is_data(rows_[i])) break;
+    // Without its only id, a file with labels is as wide as one with the id and no labels.
+    const bool present = width > unlabelled_width
+                             ? width == unlabelled_width + 1
+                             : width == unlabelled_width &&
+                                   (extras.size() != 1 || !usual || could_be(extras[0], place(extras[0])));
+    for (const table_column& extra : extras) {
+      if (present && place(extra) < width) set_aside(place(extra), extra.role);
+      if (!present && usual && extra.position < options.usual_label_column) --*usual;
     }
-    if (names_row < 0 && start < rows_.size()) {
-      if (header.value_or(false)) names_row = start;
-      if (!header) refuse_numbered_header(start);
-    }
-    if (names_row >= 0) {
-      for (const std::string_view cell : rows_[names_row].cells) names.push_back(unescape(cell));
-      if (names[0].starts_with("# ")) names[0].erase(0, 2);  // NumPy's header
-      width = size_of(names);
-      numeric_.resize(width);
-      start = data_row;
-      index_names();
-    }
-    rows_ = {rows_.begin() + start, rows_.end()};
-    if (rows_.empty()) fail<file_error>({place_.file, " has no rows of numbers"});
+    return usual;
   }
 
-  /// 0, 1, 2, ... above fractions is what pandas writes for unnamed columns, but it could be data.
-  void refuse_numbered_header(Index start) const {
-    bool numbered = width > 2 && start + 1 < rows_.size();
-    for (Index j = 0; j < width && numbered; ++j) {
-      numbered = rows_[start][j] == std::to_string(j) &&
-                 (j > 1 || rows_[start + 1][j].find_first_of(".,") != std::string_view::npos);
+  [[nodiscard]] bool could_be(const table_column& extra, Index j) const {
+    if (j >= width || extra.is_text != (numeric_[j] == 0)) return false;
+    if (extra.is_text || extra.role != column_role::id) return true;
+    list<double> values;
+    for (const csv_record& row : rows_) values.push_back(any_number(row[j]).value_or(0.5));
+    sort_distinct(values);
+    return values.size() == rows_.size() &&
+           std::all_of(values.begin(), values.end(), [](double v) { return v == std::trunc(v); });
+  }
+
+  /// Sets aside the columns that options name as ids or ignored. A later file need not have them.
+  void follow_options(const csv_options& options) {
+    const bool required = !options.is_for_later_file();
+    for (const std::string& unwanted : options.ignored_columns) {
+      if (const auto j = column_of(unwanted, required)) set_aside(*j, column_role::ignored);
     }
-    if (numbered)
-      file_place{place_.file, rows_[start].line}.fail(
-          {"0, 1, 2, ... may be a header or data; set the option header (--header or --no-header)"});
+    for (const auto& [column, role] : options.roles) {
+      const auto j = column_of(column, required);
+      if (!j) continue;
+      if (j == column_of(options.label_column))
+        place_.fail({describe(*j), " is named both as the label's and as another column"});
+      settled_[*j] = 1;
+      if (role == column_role::id || role == column_role::ignored) set_aside(*j, role);
+      numeric_[*j] = static_cast<char>(role == column_role::number);
+    }
+  }
+
+  void match_by_name(list<table_column> wanted, const csv_options& options) {
+    for (table_column& column : wanted) {
+      const auto j = column_named(column.name, taken_);
+      if (!j)
+        fail<file_error>(
+            {place_.file, " has no column named ", quote(column.name), ", which the training file had"});
+      taken_[column.position = *j] = 1;
+    }
+    columns = std::move(wanted);
+    for (const table_column& column : options.columns) {
+      const auto j = column.features() == 0 ? column_named(column.name, taken_) : std::nullopt;
+      if (j) set_aside(*j, column.role);
+    }
+  }
+
+  /// The features are the `others`, in order.
+  void match_by_position(list<table_column> wanted, const list<Index>& others) {
+    if (others.empty())
+      place_.fail(
+          {"there is only one column beside any ids, so no features beside the label; check the separator"});
+    if (!wanted.empty() && others.size() != wanted.size())
+      place_.fail({"there are ", others.size(), " feature columns, but ", wanted.size(), " are expected"});
+    columns.resize(others.size());
+    for (Index k = 0; k < others.size(); ++k) {
+      const Index j = others[k];
+      columns[k] = !wanted.empty()
+                       ? std::move(wanted[k])
+                       : table_column{.role = numeric_[j] != 0 ? column_role::number : column_role::category,
+                                      .is_text = numeric_[j] == 0};
+      columns[k].position = j;
+      if (!names.empty()) columns[k].name = name(j);
+    }
   }
 
   void choose_columns(const csv_options& options) {
-    list<char> taken(width);
-    // An unnamed first column holds the row numbers of pandas or R.
-    taken[0] = static_cast<char>(!names.empty() && names[0].empty());
-    for (const std::string& unwanted : options.ignored_columns) {
-      const auto column = column_named(unwanted);
-      if (column) taken[*column] = 1;
-      if (!column && options.features == 0) refuse_name(unwanted);  // a test file need not have it
+    taken_ = settled_ = list<char>(width);
+    if (!options.columns.empty() && !options.is_for_later_file()) {  // the training file, read again
+      columns = {options.columns.begin(), options.columns.end()};
+      label = column_of(options.label_column);
+      for (const table_column& column : columns) static_cast<void>(column_of(column.position));
+      return;
     }
+    follow_options(options);
+    const list<table_column> wanted = wanted_columns(options);
     const bool by_name = !names.empty() && !options.feature_names.empty();
-    for (Index k = 0; by_name && k < size_of(options.feature_names); ++k) {
-      const std::string& wanted = slice<std::string>(options.feature_names)[k];
-      const auto column = column_named(wanted, taken);
-      if (!column)
-        fail<file_error>(
-            {place_.file, " has no column named ", quote(wanted), ", which the training file had"});
-      taken[features.push_back(*column)] = 1;
+    std::optional<Index> usual = options.usual_label_column;
+    if (by_name) match_by_name(wanted, options);
+    if (!by_name && !options.columns.empty()) usual = set_aside_as_trained(options);
+    // An unnamed first column holds the row numbers of pandas or R.
+    for (Index j = 0; j < size_of(names) && (by_name || options.columns.empty()); ++j) {
+      const bool is_label = j == column_of(options.label_column) ||
+                            (j == column_named(options.usual_label_heading) && !name(j).empty());
+      if (!is_settled(j) && !is_label && (is_id_name(name(j)) || (j == 0 && name(j).empty())))
+        set_aside(j, column_role::id);
     }
-    const list<int> free = where(width, [&](int j) { return taken[j] == 0; });
-    const list<Index> others(free.begin(), free.end());
+    const list<int> free = where(width, [&](int j) { return taken_[j] == 0; });
+    list<Index> others(free.begin(), free.end());
     const bool unlabelled = others.empty() || options.labels == label_kind::none ||
-                            others.size() == (by_name ? 0 : options.features);
+                            others.size() == (by_name ? 0 : wanted.size());
     // Beside features that are known by name, columns that the training file lacked are no labels.
     const bool strangers = by_name && !options.usual_label_heading.empty() &&
                            options.label_column.index() == 0 &&
                            std::none_of(others.begin(), others.end(), [&](Index j) {
                              return j == column_named(options.usual_label_heading) || is_label_name(name(j));
                            });
-    if (!unlabelled && !strangers) label = find_label(options, others);
-    if (!by_name) {
-      features = others;
-      features.erase_if([&](Index j) { return j == label; });
-    }
-    if (features.empty())
-      place_.fail({"there is only one column, so no features beside the label; check the separator"});
-    if (options.features > 0 && features.size() != options.features) {
-      place_.fail(
-          {"there are ", features.size(), " feature columns, but ", options.features, " are expected"});
-    }
+    if (!unlabelled && !strangers) label = find_label(options, others, usual);
+    others.erase_if([&](Index j) { return j == label; });
+    if (!by_name) match_by_position(wanted, others);
+    columns.append(aside_);
   }
 
-  /// 1,234 is a thousand and more to some, and one and a bit to others. Only other cells can tell.
-  [[nodiscard]] char find_decimal_mark() const {
-    const csv_record* doubtful = nullptr;
-    Index doubtful_column = 0;
-    for (const csv_record& row : rows_) {
-      for (Index j = 0; j < std::min(width, row.cells.size()); ++j) {
-        const std::size_t mark = row[j].find_first_of(".,");
-        if (mark == std::string_view::npos || !any_number(row[j])) continue;
-        const double size = std::abs(any_number(row[j]).value_or(0));
-        if (row[j].size() != mark + 4 || size < 1 || size >= 1000) return row[j][mark];
-        if (doubtful != nullptr || row[j][mark] == '.') continue;
-        doubtful = &row;
-        doubtful_column = j;
-      }
-    }
-    if (doubtful == nullptr) return '.';
-    file_place{place_.file, doubtful->line}.fail(
-        {describe(doubtful_column), " holds ", quote((*doubtful)[doubtful_column]),
-         ", whose comma may mark decimals or thousands; set the option decimal_mark (--decimal-comma), or "
-         "remove thousands separators"});
-  }
+  list<char> taken_;
+  list<char> settled_;
+  list<table_column> aside_;
 };
 
-}  // namespace detail
-}  // namespace rbfsvm
+}  // namespace rbfsvm::detail

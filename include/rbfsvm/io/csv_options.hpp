@@ -23,7 +23,7 @@ struct csv_options {
   /// By default, a first row of names is a header.
   std::optional<bool> header = {};
   label_kind labels = label_kind::automatic;
-  /// The names of columns to leave out, such as identifiers or remarks.
+  /// The names of columns to leave out, such as remarks.
   std::vector<std::string> ignored_columns = {};
   /// These are for a test file, and `through` sets them. Labels get the same numbers. A file with just
   /// `features` columns has no labels. Columns are matched by name if both files have a header.
@@ -34,6 +34,28 @@ struct csv_options {
   std::optional<Index> usual_label_column = {};
   std::string usual_label_heading = {};
   int threads = 0;  ///< 0 is OpenMP's default
+
+  /// Overrides what the reader would make of these columns.
+  std::vector<std::pair<csv_column, column_role>> roles = {};
+
+  /// The cells that mean a missing value, in any letter case. By default an empty one, ?, NA, N/A, #N/A, NaN
+  /// and null.
+  std::optional<std::vector<std::string>> missing_marks = {};
+
+  /// Rows whose label is missing get NaN for it, and are not left out.
+  bool keep_unlabelled = false;
+
+  /// Those of the training file. `through` sets them.
+  std::vector<table_column> columns = {};
+
+  [[nodiscard]] bool is_for_later_file() const { return features > 0 || !feature_names.empty(); }
+
+  [[nodiscard]] bool is_missing(std::string_view cell) const {
+    if (!missing_marks) return detail::means_missing(cell);
+    const std::string lower = detail::lower_case(cell);
+    return std::any_of(missing_marks->begin(), missing_marks->end(),
+                       [&](const std::string& mark) { return detail::lower_case(mark) == lower; });
+  }
 
   /// These options, for a later file with what the training file settled.
   [[nodiscard]] csv_options through(const schema& known) const {
@@ -46,6 +68,8 @@ struct csv_options {
     later.feature_names = known.feature_names;
     later.usual_label_column = known.label_column;
     later.usual_label_heading = known.label_heading;
+    later.columns = known.columns;
+    if (!missing_marks) later.missing_marks = known.missing_marks;
     return later;
   }
 };

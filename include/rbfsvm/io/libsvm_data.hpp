@@ -165,7 +165,10 @@ void read_libsvm_blocks(line_blocks& blocks, const libsvm_options& options, labe
   const schema found{.zero_based = options.zero_based, .chosen_columns = options.chosen_columns};
   blocks.parse_all(
       blocks.next(), [&](const text_block& block) { return parse_libsvm<T>(block, name, options); },
-      [&](const parsed_block<T>& block) { use(block.x, book.numbers(block.labels, name), found); });
+      [&](const parsed_block<T>& block) {
+        dataset<samples<T>> rows{block.x, book.numbers(block.labels, name)};
+        use(rows, found);
+      });
 }
 
 }  // namespace detail

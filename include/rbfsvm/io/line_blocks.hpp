@@ -16,7 +16,6 @@ struct text_block {
 class line_blocks {
  public:
   line_blocks(std::istream& in, std::string_view name) : in_(in), name_(name) {
-    more_ = read_more(in_, name_, pending_, 4096);
     check_is_text();
     if (pending_.starts_with("\xef\xbb\xbf")) pending_.erase(0, 3);
   }
@@ -38,7 +37,7 @@ class line_blocks {
     std::size_t end = 0;
     for (std::size_t size = block_bytes; end == 0; size *= 2) {
       // What is pending holds no whole line, unless it is the start of the file.
-      if (more_)
+      if (more_ && !(line_ == 1 && size == block_bytes))  // the constructor has read the first block
         more_ = read_more(in_, name_, pending_, std::min(size, max_line_bytes + 1 - pending_.size()));
       if (line_ == 1 && pending_.find('\n') == std::string::npos)
         bare_returns_ = pending_.find('\r') < pending_.size() - 1;
@@ -75,18 +74,26 @@ class line_blocks {
   static constexpr std::size_t block_bytes = 65'000;
   static constexpr std::size_t max_line_bytes = std::size_t{1} << 29;
 
-  void check_is_text() const {
+  void check_is_text() {
     const auto refuse = [&](std::string_view cause) { file_place{name_, 1}.fail({cause}); };
+    peek();
     const std::string_view start = pending_;
-    for (const std::string_view magic : {"\x1f\x8b", "BZh9",
-                                         "\xfd"
-                                         "7zXZ",
-                                         "PK\x03\x04", "\x28\xb5\x2f\xfd"}) {
-      if (start.starts_with(magic))
-        refuse("this is a compressed file or a spreadsheet; unpack it, or save it as CSV");
+    constexpr std::string_view archives[][2] = {
+        {"\x1f\x8b", "gzip"}, {"BZh", "bzip2"}, {"\3757zXZ", "xz"}, {"\x28\xb5\x2f\xfd", "zstd"}};
+    for (const auto& [magic, program] : archives) {
+      if (start.starts_with(magic) && (magic != "BZh" || start.find("1AY&SY") == 4))
+        refuse(
+            sentence({"this file is compressed by ", program, "; unpack it first, with ", program, " -d"}));
     }
+    if (start.starts_with("PK\x03\x04") || start.starts_with("\xd0\xcf\x11\xe0"))
+      refuse("this is a compressed zip archive or a spreadsheet; unpack it, or save it as CSV");
+    std::string_view line;
+    for (std::string_view rest = start; !rest.empty() && (line.empty() || line[0] == '%');)
+      line = trim(take_line(rest));
+    if (lower_case(line.substr(0, 9)) == "@relation")
+      refuse("this is an ARFF file, which is not read; the lines after @data are CSV, so save those alone");
     if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
-        start.find('\0') != std::string_view::npos) {
+        start.substr(0, 4096).find('\0') != std::string_view::npos) {
       refuse("this is UTF-16 or binary, from column 1 on; save it as UTF-8 text");
     }
   }

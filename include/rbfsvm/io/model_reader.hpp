@@ -31,6 +31,10 @@ function_notes read_sections(byte_reader& in, model_parts<Scalar>& parts) {
   for (std::string name; (name = in.text()) != "end";) {
     if (name == "schema") {
       read_schema(in, parts.source);
+    } else if (name == "columns") {
+      read_columns(in, parts.source);
+    } else if (name == "missing marks") {
+      parts.source.missing_marks = in.texts();
     } else if (name == "other columns" && parts.scaling) {
       const Index others = in.whole("the rule for other columns", 0, static_cast<int>(other_columns::kept));
       parts.scaling = scaler(parts.dimension, parts.scaling->columns(), static_cast<other_columns>(others));
@@ -124,45 +128,44 @@ inline bool is_model_file(std::string_view bytes) { return bytes.starts_with(det
 
 /// The model in these bytes, for samples of type T. In the type in which it was trained, it gives the same
 /// scores to the last bit. Messages call the bytes `name`.
-template <real T = double>
-model<T> from_bytes(std::string_view bytes, std::string_view name = "the input") {
-  return detail::read_model<T>(bytes, name, {});
+template <real T = double, class Label = double>
+model<T, Label> from_bytes(std::string_view bytes, std::string_view name = "the input") {
+  return model<T, Label>(detail::read_model<T>(bytes, name, {}));
 }
 
 /// The same for a model on your own functor or feature map, which is checked against values in the file. It
 /// gets dense rows of the scalar X, or sparse ones if X is a `sparse_matrix`.
-template <class X = double, detail::functor_on<X> K>
-model<typename detail::rows_of<X>::Scalar> from_bytes(std::string_view bytes, const K& functor,
-                                                      std::string_view name = "the input") {
+template <class X = double, class Label = double, detail::functor_on<X> K>
+auto from_bytes(std::string_view bytes, const K& functor, std::string_view name = "the input") {
   using rows = detail::rows_of<X>;
   detail::given_functor<typename rows::Scalar> given{.kernel = detail::erase_kernel<rows>(functor),
                                                      .sparse = detail::sparse_eigen<rows>};
   if constexpr (feature_map<K, rows>)
     given.map = [&](Index dimension) { return detail::erase_map<rows>(functor, dimension); };
-  return detail::read_model(bytes, name, given);
+  return model<typename rows::Scalar, Label>(detail::read_model(bytes, name, given));
 }
 
 /// Reads the stream, which must be binary, to its end.
-template <real T = double>
-model<T> load_model(std::istream& in, std::string_view name = "the stream") {
-  return from_bytes<T>(detail::read_all(in, name), name);
+template <real T = double, class Label = double>
+model<T, Label> load_model(std::istream& in, std::string_view name = "the stream") {
+  return from_bytes<T, Label>(detail::read_all(in, name), name);
 }
 
-template <real T = double>
-model<T> load_model(const std::filesystem::path& path) {
+template <real T = double, class Label = double>
+model<T, Label> load_model(const std::filesystem::path& path) {
   std::ifstream in = detail::open_for_reading(path);
-  return load_model<T>(in, detail::name_of(path));
+  return load_model<T, Label>(in, detail::name_of(path));
 }
 
-template <class X = double, detail::functor_on<X> K>
+template <class X = double, class Label = double, detail::functor_on<X> K>
 auto load_model(std::istream& in, const K& functor, std::string_view name = "the stream") {
-  return from_bytes<X>(detail::read_all(in, name), functor, name);
+  return from_bytes<X, Label>(detail::read_all(in, name), functor, name);
 }
 
-template <class X = double, detail::functor_on<X> K>
+template <class X = double, class Label = double, detail::functor_on<X> K>
 auto load_model(const std::filesystem::path& path, const K& functor) {
   std::ifstream in = detail::open_for_reading(path);
-  return load_model<X>(in, functor, detail::name_of(path));
+  return load_model<X, Label>(in, functor, detail::name_of(path));
 }
 
 }  // namespace rbfsvm

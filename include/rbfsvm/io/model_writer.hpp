@@ -82,6 +82,9 @@ void write_sections(byte_writer& out, const model_parts<Scalar>& parts) {
     return wanted;
   };
   if (section(true, "schema")) write_schema(out, parts.source);
+  if (section(!parts.source.columns.empty(), "columns")) write_columns(out, parts.source);
+  if (const auto& marks = parts.source.missing_marks; marks && section(true, "missing marks"))
+    out.texts(*marks);
   if (section(parts.scaling.has_value(), "other columns"))
     out.whole(static_cast<int>(parts.scaling->others()));
   if (section(needs_functor(*parts.function), "probes")) out.array(fingerprint(*parts.function));

@@ -38,6 +38,28 @@ inline void read_schema(byte_reader& in, schema& source) {
         static_cast<Index>(require_range("a chosen column", column, 0, max_index - 1)));
 }
 
+inline void write_columns(byte_writer& out, const schema& source) {
+  out.whole(size_of(source.columns));
+  for (const table_column& column : source.columns) {
+    out.whole(column.position);
+    out.array(column.name);
+    out.whole(static_cast<int>(column.role));
+    out.whole(column.is_text ? 1 : 0);
+    out.texts(column.categories);
+    out.array(column.fills);
+    out.whole(column.missing);
+  }
+}
+
+inline void read_columns(byte_reader& in, schema& source) {
+  for (Index count = in.whole("a count", 0, in.left()); count > 0; --count) {
+    source.columns.push_back(
+        {in.whole("a position", 0, max_index - 1), in.text(),
+         static_cast<column_role>(in.whole("a role", 0, static_cast<int>(column_role::ignored))),
+         in.flag("the kind of column"), in.texts(), in.array<double>(), in.whole("a count", 0, max_index)});
+  }
+}
+
 /// Format 1 has no schema. The programs kept theirs in the notes, from which this moves it.
 inline void take_schema_from(std::map<std::string, std::string>& notes, schema& source) {
   const auto base = notes.extract("index base");

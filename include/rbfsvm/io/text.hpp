@@ -60,12 +60,17 @@ inline std::string_view take_word(std::string_view& line) {
   return {first, last};
 }
 
+inline bool means_infinity(std::string_view word) {
+  const std::string lower =
+      lower_case(word.substr(word.starts_with('-') || word.starts_with('+') ? 1 : 0, 9));
+  return lower == "inf" || lower == "infinity";
+}
+
 /// How people and programs write that a value is unknown.
 inline bool means_missing(std::string_view word) {
-  if (word.size() > 9) return false;
-  const std::string lower =
-      lower_case(word.starts_with('-') || word.starts_with('+') ? word.substr(1) : word);
-  constexpr std::string_view marks[] = {"?", "na", "n/a", "#n/a", "nan", "null", "inf", "infinity"};
+  if (word.size() > 5 || (!word.empty() && word[0] >= '0' && word[0] <= '9')) return false;
+  const std::string lower = lower_case(word);
+  constexpr std::string_view marks[] = {"?", "na", "n/a", "#n/a", "nan", "-nan", "null"};
   return word.empty() || std::find(std::begin(marks), std::end(marks), lower) != std::end(marks);
 }
 

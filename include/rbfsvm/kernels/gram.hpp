@@ -65,21 +65,21 @@ column_matrix<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const s
 
 /// The matrix of k(row i of x, row j of y).
 template <sample_matrix X, sample_matrix Y, kernel<X> K>
-requires std::same_as<typename X::Scalar, typename Y::Scalar> column_matrix<typename X::Scalar> gram(
-    const K& kernel, const X& x, const Y& y, int threads = 0) {
+requires std::same_as<detail::scalar_of<X, K>, detail::scalar_of<Y, K>> column_matrix<detail::scalar_of<X, K>>
+gram(const K& kernel, const X& x, const Y& y, int threads = 0) {
   const detail::thread_limit limit(threads);
 
-  const auto other = detail::checked_samples(y, "y");
-  return detail::gram_of<X>(kernel, detail::checked_samples(x), &other);
+  const auto other = detail::checked_samples<detail::scalar_of<X, K>>(y, "y");
+  return detail::gram_of<X>(kernel, detail::checked_samples<detail::scalar_of<X, K>>(x), &other);
 }
 
 /// The matrix of k(row i of x, row j of x).
 template <sample_matrix X, kernel<X> K>
-column_matrix<typename X::Scalar> gram(const K& kernel, const X& x, int threads = 0) {
+column_matrix<detail::scalar_of<X, K>> gram(const K& kernel, const X& x, int threads = 0) {
   const detail::thread_limit limit(threads);
 
-  const samples<typename X::Scalar>* same = nullptr;
-  return detail::gram_of<X>(kernel, detail::checked_samples(x), same);
+  const samples<detail::scalar_of<X, K>>* same = nullptr;
+  return detail::gram_of<X>(kernel, detail::checked_samples<detail::scalar_of<X, K>>(x), same);
 }
 
 }  // namespace rbfsvm

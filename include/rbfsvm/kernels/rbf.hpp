@@ -26,7 +26,7 @@ class rbf_kernel {
   /// gamma = 1 / (features * variance), with each column's variance taken about its own mean and averaged
   /// over the columns, so that shifting a column changes nothing. Identical rows give 1.
   template <sample_matrix X>
-  static rbf_kernel from_data(const X& x, const Eigen::VectorXd& sample_weights = {}) {
+  static rbf_kernel from_data(const X& x, const weight_vector& sample_weights = {}) {
     return from_data(column_summary::of(x, sample_weights));
   }
 

@@ -152,8 +152,7 @@ class kernel_holder final : public erased_kernel<Scalar> {
 };
 
 template <class X, class K>
-inline constexpr bool gets_sparse_rows =
-    sparse_eigen<X> && !takes_any_row<std::decay_t<K>, typename X::Scalar>;
+inline constexpr bool gets_sparse_rows = sparse_eigen<X> && !takes_any_row<std::decay_t<K>, scalar_of<X, K>>;
 
 template <class Scalar, class K, bool Sparse>
 kernel_pointer<Scalar> hold(const K& kernel) {
@@ -162,11 +161,11 @@ kernel_pointer<Scalar> hold(const K& kernel) {
 
 /// A copy of `kernel` for samples of the matrix type X.
 template <class X, class K>
-kernel_pointer<typename X::Scalar> erase_kernel(const K& kernel) {
+kernel_pointer<scalar_of<X, K>> erase_kernel(const K& kernel) {
   static_assert(
       has_dot_form<K> || !requires { kernel.dot_form(); },
       "dot_form() must give a form with geometry(), which is a dot_geometry, and sensitivity(norm)");
-  return hold<typename X::Scalar, std::decay_t<K>, gets_sparse_rows<X, K>>(kernel);
+  return hold<scalar_of<X, K>, std::decay_t<K>, gets_sparse_rows<X, K>>(kernel);
 }
 
 }  // namespace rbfsvm::detail

@@ -12,6 +12,20 @@ inline void check_feature_values(Index rows, Index features) {
         " values that one matrix may hold; transform fewer rows at a time, or use fewer features"});
 }
 
+/// out += z * weights
+template <class T>
+void add_weighted(const row_view<T>& z, const dense_matrix<double>& weights, double* out) {
+  if (weights.cols() == 1) {
+    *out += row_product(z, weights.data());
+    return;
+  }
+  vectorised([&]<int Bytes>() RBFSVM_INLINE {
+    for (Index k = 0; k < z.size; ++k)
+      add_scaled<Bytes>(out, static_cast<double>(z.values[k]), weights.data() + z.column(k) * weights.cols(),
+                        weights.cols());
+  });
+}
+
 /// Features that are whitening * kernel(landmarks, x), for a lower triangular `whitening` that lives as long
 /// as the map.
 template <class Scalar>
@@ -37,8 +51,9 @@ class erased_map {
 
   /// The features of checked samples, row after row.
   [[nodiscard]] virtual samples<Scalar> transform(const samples<Scalar>& x) const = 0;
-  /// out[i] += (the features of row i) . w, if the map can do that without them. Otherwise false.
-  virtual bool multiply(const samples<Scalar>& x, const double* w, double* out) const = 0;
+  /// Adds features * weights of one sample to `out`, without allocating. False if the map cannot.
+  virtual bool score(const row_view<Scalar>& sample, const dense_matrix<double>& weights, scratch& memory,
+                     double* out) const = 0;
   /// The size of the numbers that define it, if it tells.
   [[nodiscard]] virtual tally bytes() const = 0;
   /// The map as a kernel.
@@ -78,9 +93,10 @@ class map_holder final : public erased_map<typename X::Scalar> {
   [[nodiscard]] Index dimension() const override { return width_; }
   [[nodiscard]] kernel_pointer<Scalar> kernel() const override { return kernel_; }
 
-  bool multiply(const samples<Scalar>& x, const double* w, double* out) const override {
-    constexpr bool can = requires { access::multiply_features(map_, x, w, out); };
-    if constexpr (can) access::multiply_features(map_, x, w, out);
+  bool score(const row_view<Scalar>& sample, const dense_matrix<double>& weights, scratch& memory,
+             double* out) const override {
+    constexpr bool can = requires { access::score_features(map_, sample, weights, memory, out); };
+    if constexpr (can) access::score_features(map_, sample, weights, memory, out);
     return can;
   }
 
@@ -98,7 +114,7 @@ class map_holder final : public erased_map<typename X::Scalar> {
     if constexpr (requires { access::features_of(map_, x); }) {
       return access::features_of(map_, x);
     } else if constexpr (sparse_eigen<std::remove_cvref_t<decltype(map_.transform(
-                             std::declval<const view_of<X>&>()))>>) {
+                             std::declval<const view_of<X, K>&>()))>>) {
       constexpr Index block = 1024;
       list<samples<Scalar>> parts(divide_up(x.rows(), block));
       parallel_blocks(x.rows(), block, heavy_work, [&](Index first, Index count) {
@@ -140,13 +156,13 @@ class map_holder final : public erased_map<typename X::Scalar> {
 
 /// A copy of `map` for samples of the matrix type X that have `width` columns.
 template <class X, class K>
-map_pointer<typename X::Scalar> erase_map(const K& map, Index width) {
-  using Scalar = typename X::Scalar;
+map_pointer<scalar_of<X, K>> erase_map(const K& map, Index width) {
+  using Scalar = scalar_of<X, K>;
   if constexpr (requires { typename K::Scalar; }) {
     static_assert(std::same_as<typename K::Scalar, Scalar>,
                   "a feature map and its samples must have the same scalar type");
   }
-  return std::make_shared<map_holder<K, matrix_like<X>>>(map, width);
+  return std::make_shared<map_holder<K, matrix_like<X, K>>>(map, width);
 }
 
 /// The kernel of one of the library's dense feature maps, on two Eigen rows.
@@ -155,7 +171,7 @@ typename Map::Scalar product_of_features(const Map& map, const A& a, const B& b)
   const auto features = [&](const auto& sample) {
     scratch memory;
     std::array<int, 2> starts{};
-    const auto row = to_row(sample.template cast<typename Map::Scalar>(), memory);
+    const auto row = to_row<typename Map::Scalar>(sample, memory);
     check_width(row.sparse, row.size, map.dimension(), "the sample");
     return access::features_of(map, as_samples(row, map.dimension(), starts));
   };

@@ -48,7 +48,7 @@ model_agreement agreement(const model<T, Label>& first, const model<T, Other>& s
                           int threads = 0) {
   const detail::thread_limit limit(threads);
 
-  const auto data = detail::checked_samples(x);
+  const auto data = detail::checked_samples<T>(x);
   if (data.rows() == 0) detail::fail({"x has no rows to compare the models on"});
   if (detail::access::parts(first).classes != detail::access::parts(second).classes)
     detail::fail({"the two models have different classes"});

@@ -81,7 +81,8 @@ class weighted_features final : public decision_function<Scalar> {
     });
   }
 
-  void score(const row_view<Scalar>& sample, scratch& /*memory*/, double* out) const override {
+  void score(const row_view<Scalar>& sample, scratch& memory, double* out) const override {
+    if (map_->score(sample, weights_, memory, out)) return;
     std::array<int, 2> starts{};
     add_scores(as_samples(sample, map_->dimension(), starts), {out, 0});
   }
@@ -89,22 +90,24 @@ class weighted_features final : public decision_function<Scalar> {
  private:
   void add_scores(const samples<Scalar>& x, strided<double> out) const {
     const Index outputs = weights_.cols();
-    if (outputs == 1 && map_->multiply(x, weights_.data(), out.data)) return;
+    if (outputs == 1 && map_->kernel()->geometry() && score_each(x, out)) return;
     const samples<Scalar> z = map_->transform(x);
     if (lines_.rows() > 0 && !z.is_sparse()) {
       const list<double> values(z.row(0).values, z.row(0).values + z.stored());
       return add_product<double>(out, values.data(), lines_.view(),
                                  {.rows = z.rows(), .cols = outputs, .depth = z.cols(), .down = z.cols()});
     }
-    for (Index i = 0; i < z.rows(); ++i) {
-      const auto row = z.row(i);
-      if (outputs == 1) {
-        *out[i] += row_product(row, weights_.data());
-        continue;
-      }
-      for (Index k = 0; k < row.size; ++k)
-        add_scaled(out[i], static_cast<double>(row.values[k]), &weights_(row.column(k), 0), outputs);
+    for (Index i = 0; i < z.rows(); ++i) add_weighted(z.row(i), weights_, out[i]);
+  }
+
+  /// The features of a closed form cost a multiplication each, so storing them would be most of the work.
+  [[nodiscard]] bool score_each(const samples<Scalar>& x, strided<double> out) const {
+    alignas(64) std::byte stack[1 << 14];
+    for (Index i = 0; i < x.rows(); ++i) {
+      scratch memory(stack, sizeof(stack));
+      if (!map_->score(x.row(i), weights_, memory, out[i])) return false;
     }
+    return true;
   }
 
   map_pointer<Scalar> map_;

@@ -15,23 +15,23 @@ struct model_options {
 
 /// The model whose decision values are gram(kernel, x, centres) * coefficients + biases. The coefficients
 /// have a row for each centre, and a column for each pair of classes, or one column.
-template <sample_matrix X, kernel<X> K, sample_matrix Coefficients, class Biases>
-model<typename X::Scalar> make_model(const K& kernel, const X& centres, const Coefficients& coefficients,
-                                     const Eigen::DenseBase<Biases>& biases,
-                                     const model_options& options = {}) {
-  using T = typename X::Scalar;
+template <sample_matrix X, kernel<X> K, sample_matrix Coefficients, target_range Biases>
+model<detail::scalar_of<X, K>> make_model(const K& kernel, const X& centres, const Coefficients& coefficients,
+                                          const Biases& biases, const model_options& options = {}) {
+  using T = detail::scalar_of<X, K>;
   const detail::thread_limit serial(1);
   const auto erased = detail::erase_kernel<X>(kernel);
   detail::require_samples(*erased, "make_model");
   const auto given = detail::checked_samples(coefficients, "coefficients");
-  const Eigen::VectorXd offsets = detail::finite_vector(biases, "biases");
-  if (given.rows() != centres.rows() || given.cols() != offsets.size()) {
-    detail::fail({"coefficients is ", given.rows(), " by ", given.cols(), ", but there are ", centres.rows(),
+  const auto rows = detail::checked_samples<T>(centres, "centres");
+  const detail::list<double> offsets = detail::to_numbers(biases, "biases");
+  if (given.rows() != rows.rows() || given.cols() != offsets.size()) {
+    detail::fail({"coefficients is ", given.rows(), " by ", given.cols(), ", but there are ", rows.rows(),
                   " centres and ", offsets.size(), " biases"});
   }
   detail::model_parts<T> parts{.type = options.type,
-                               .biases = {offsets.begin(), offsets.end()},
-                               .dimension = centres.cols(),
+                               .biases = offsets,
+                               .dimension = rows.cols(),
                                .classes = {options.classes.begin(), options.classes.end()}};
   if (options.type == svm_type::one_class) parts.classes = {-1, 1};
   while (is_classifier(options.type) && options.classes.empty() &&
@@ -51,8 +51,7 @@ model<typename X::Scalar> make_model(const K& kernel, const X& centres, const Co
   }
   // The scale of a regressor's or a one-class model's scores is not known, so only a classifier may use
   // float.
-  parts.function = detail::make_expansion(erased, detail::checked_samples(centres, "centres").owned(),
-                                          terms.finish(given.cols()),
+  parts.function = detail::make_expansion(erased, rows.owned(), terms.finish(given.cols()),
                                           is_classifier(options.type) ? detail::score_allowance : 0);
   return detail::model_from(std::move(parts));
 }

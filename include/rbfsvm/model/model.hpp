@@ -7,7 +7,7 @@
 namespace rbfsvm {
 
 /// It owns its data, is cheap to copy, and can be shared between threads. `Label` is the type of its
-/// predictions.
+/// predictions: a number, an enum or std::string.
 template <real T, class Label = double>
 class model {
  public:
@@ -19,13 +19,7 @@ class model {
   /// The same model with another type of label, which must hold every prediction.
   template <class Other>
   explicit model(const model<T, Other>& other) : parts_(other.parts_) {
-    if (empty()) return;
-    if (is_regressor(type()) && !std::floating_point<Label>)
-      detail::fail({"a regressor predicts fractions, so its label type must be float or double"});
-    for (const double label : parts_->classes) {
-      if (!holds(label))
-        detail::fail({"the label ", static_cast<long long>(label), " does not fit the model's label type"});
-    }
+    if (!empty()) check_label_type();
   }
 
   [[nodiscard]] bool empty() const { return parts_ == nullptr; }
@@ -33,31 +27,48 @@ class model {
   /// A classifier gives the class with the most votes, the smallest label on a tie, or after `calibrate` the
   /// most probable class. A one-class model gives 1 for a normal sample and -1 for a novel one.
   template <sample_matrix X>
-  [[nodiscard]] Eigen::VectorX<Label> predict(const X& x, int threads = 0) const {
-    Eigen::VectorX<Label> labels(x.rows());
+  [[nodiscard]] label_vector<Label> predict(const X& x, int threads = 0) const {
+    detail::list<double> numbers(detail::height_of(x));
     for_each_row(x, threads, [&](Index i, const double* scores, Index stride, detail::scratch& memory) {
-      labels[i] = static_cast<Label>(detail::decide(*parts_, scores, stride, memory));
+      numbers[i] = detail::decide(*parts_, scores, stride, memory);
     });
-    return labels;
+    return labels_of(numbers);
   }
 
-  /// One row or column vector. With support vectors on one of the library's kernels, it allocates nothing for
-  /// up to 2,000 stored values and 64 classes.
-  template <sample_matrix X>
+  /// On the library's kernels and maps, this and the next two allocate nothing, within the sizes that the
+  /// manual gives.
+  template <sample_row X>
   [[nodiscard]] Label predict_one(const X& sample) const {
-    static_assert(std::same_as<typename X::Scalar, T>, "the sample must have the model's scalar type");
-    alignas(64) std::byte stack[1 << 16];
-    detail::scratch memory(stack, sizeof(stack));
-    const auto row = detail::to_row(sample, memory);
-    parts().check_sample_width(row.sparse, row.size, "the sample");
-    return static_cast<Label>(detail::decide(*parts_, detail::score_row(*parts_, row, memory), 1, memory));
+    double number = 0;
+    score_one(sample, [&](const double* scores, detail::scratch& memory) {
+      number = detail::decide(*parts_, scores, 1, memory);
+    });
+    return label_of(number);
+  }
+
+  /// `out` is a contiguous range of doubles, as long as a row of `decision_values`.
+  template <sample_row X, class Out>
+  void decision_values_one(const X& sample, Out&& out) const {
+    detail::check_room(detail::size_of(out), parts().outputs());
+    score_one(sample, [&](const double* scores, detail::scratch&) {
+      std::copy_n(scores, parts_->outputs(), std::data(out));
+    });
+  }
+
+  template <sample_row X, class Out>
+  void probabilities_one(const X& sample, Out&& out) const {
+    require_calibration();
+    detail::check_room(detail::size_of(out), parts_->classes.size());
+    score_one(sample, [&](const double* scores, detail::scratch& memory) {
+      detail::class_probabilities(*parts_, scores, 1, std::data(out), memory);
+    });
   }
 
   /// A column for each pair of classes (0, 1), (0, 2), ..., (1, 2), ..., positive for its larger label.
   /// The other types have one column.
   template <sample_matrix X>
   [[nodiscard]] column_matrix<double> decision_values(const X& x, int threads = 0) const {
-    column_matrix<double> values(x.rows(), parts().outputs());
+    column_matrix<double> values(detail::height_of(x), parts().outputs());
     score(x, threads, [&](Index first, Index count, detail::strided<double> scores) {
       for (Index k = 0; k < values.cols(); ++k) std::copy_n(scores[k], count, &values(first, k));
     });
@@ -67,9 +78,8 @@ class model {
   /// A column for each of `classes()`. The model must be calibrated.
   template <sample_matrix X>
   [[nodiscard]] column_matrix<double> probabilities(const X& x, int threads = 0) const {
-    if (!is_calibrated())
-      detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
-    dense_matrix<double> values(x.rows(), parts_->classes.size());
+    require_calibration();
+    dense_matrix<double> values(detail::height_of(x), parts_->classes.size());
     for_each_row(x, threads, [&](Index i, const double* scores, Index stride, detail::scratch& memory) {
       detail::class_probabilities(*parts_, scores, stride, &values(i, 0), memory);
     });
@@ -80,9 +90,7 @@ class model {
   [[nodiscard]] Index dimension() const { return parts().dimension; }
   [[nodiscard]] kernel_description kernel() const { return parts().function->description(); }
   /// Ascending. A regressor has none.
-  [[nodiscard]] Eigen::VectorX<Label> classes() const {
-    return as_vector(parts().classes).template cast<Label>();
-  }
+  [[nodiscard]] label_vector<Label> classes() const { return labels_of(parts().classes); }
   /// Places in `classes()`, from the one that wins a tie to the one that loses it.
   [[nodiscard]] Eigen::VectorXi class_order() const {
     return as_vector(detail::places_in(parts().precedence));
@@ -174,20 +182,57 @@ class model {
     auto copy = parts();
     change(copy);
     detail::check_parts(copy);
-    return model(std::move(copy));
+    model result(std::move(copy));
+    result.check_label_type();
+    return result;
   }
 
-  static bool holds(double label) {
-    using limits = std::numeric_limits<Label>;
-    return label >= static_cast<double>(limits::lowest()) && label <= static_cast<double>(limits::max()) &&
-           static_cast<double>(static_cast<Label>(label)) == label;
+  void check_label_type() const {
+    if (is_regressor(type()) && !std::floating_point<Label>)
+      detail::fail({"a regressor predicts fractions, so its label type must be float or double"});
+    if constexpr (std::same_as<Label, std::string>) {
+      if (!is_classifier(type()) || label_names().empty())
+        detail::fail({"this model's labels are numbers, so its label type cannot be std::string"});
+    } else {
+      for (const double label : parts_->classes) {
+        if (!detail::holds<Label>(label))
+          detail::fail({"the label ", static_cast<long long>(label), " does not fit the model's label type"});
+      }
+    }
+  }
+
+  void require_calibration() const {
+    if (!is_calibrated())
+      detail::fail({"this model has no probabilities; a classifier gets them from calibrate"});
+  }
+
+  [[nodiscard]] Label label_of(double number) const {
+    if constexpr (std::same_as<Label, std::string>) {
+      return label_names()[static_cast<std::size_t>(number)];
+    } else {
+      return static_cast<Label>(static_cast<detail::number_of<Label>>(number));
+    }
+  }
+
+  [[nodiscard]] label_vector<Label> labels_of(const detail::list<double>& numbers) const {
+    label_vector<Label> labels(static_cast<decltype(labels.size())>(numbers.size()));
+    for (Index i = 0; i < numbers.size(); ++i) labels.data()[i] = label_of(numbers[i]);
+    return labels;
+  }
+
+  template <class X, class Use>
+  void score_one(const X& sample, const Use& use) const {
+    alignas(64) std::byte stack[1 << 16];
+    detail::scratch memory(stack, sizeof(stack));
+    const auto row = detail::to_row<T>(sample, memory);
+    parts().check_sample_width(row.sparse, row.size, "the sample");
+    use(detail::score_row(*parts_, row, memory), memory);
   }
 
   template <class X>
   void score(const X& x, int threads, detail::score_sink use) const {
-    static_assert(std::same_as<typename X::Scalar, T>, "the samples must have the model's scalar type");
     const detail::thread_limit limit(threads);
-    detail::score_rows(parts(), detail::checked_samples(x), use);
+    detail::score_rows(parts(), detail::checked_samples<T>(x), use);
   }
 
   template <class X, class Use>
@@ -219,6 +264,12 @@ namespace detail {
 template <class Label = double, class T>
 model<T, Label> model_from(model_parts<T> parts) {
   return access::make<model<T, Label>>(std::move(parts));
+}
+
+/// A model that was trained on the numbers of the caller's labels, as one that gives those labels back.
+template <class Label, class T, class Number>
+model<T, Label> with_labels(const model<T, Number>& trained, const std::vector<std::string>& names) {
+  return model<T, Label>(names.empty() ? trained : trained.with_label_names(names));
 }
 
 }  // namespace detail

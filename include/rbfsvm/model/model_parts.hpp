@@ -78,6 +78,14 @@ void check_parts(const model_parts<Scalar>& parts) {
   for (const platt_sigmoid& sigmoid : sigmoids)
     require_finite("a sigmoid's parameter", sigmoid.slope + sigmoid.offset);
   const schema& source = parts.source;
+  tally in_columns = 0;
+  for (const table_column& column : source.columns) {
+    in_columns += column.features();
+    expect(size_of(column.fills) == column.features(),
+           "a column of the schema needs a fill for each of its features");
+  }
+  expect(source.columns.empty() || in_columns == source.features,
+         "the schema's columns do not add up to its features");
   for (const Index count : {source.features, size_of(source.feature_names), size_of(source.chosen_columns)})
     expect(count <= parts.dimension || parts.may_be_wider, "the schema has more features than the model");
 }

@@ -9,6 +9,10 @@ namespace rbfsvm::detail {
 /// The most memory that the threads of one prediction hold for scores.
 inline constexpr double scoring_bytes = 256 << 20;
 
+inline void check_room(Index given, Index needed) {
+  if (given != needed) fail({"out has ", given, " entries, but the result has ", needed});
+}
+
 inline void add_bias(double* scores, Index count, double bias) {
   bool finite = true;
   for (Index j = 0; j < count; ++j) finite &= std::isfinite(scores[j] += bias);

@@ -37,12 +37,11 @@ inline formulation formulate(const svc_options& options, const training_set& set
 }  // namespace detail
 
 /// A C-support vector classifier (Cortes and Vapnik, 1995) for two or more classes.
-/// `y` holds an integer, or a floating-point whole number, for each row of x.
-template <sample_matrix X, kernel<X> K, class Y>
-fit_result<typename X::Scalar, typename Y::Scalar> train_svc(const K& kernel, const X& x,
-                                                             const Eigen::DenseBase<Y>& y,
-                                                             const svc_options& options = {}) {
-  return detail::train_in_memory<typename Y::Scalar>(kernel, x, detail::to_labels(y, x.rows()), options);
+/// `y` holds a whole number, an enum or a string for each row of x.
+template <sample_matrix X, kernel<X> K, label_range Y>
+fit_result<detail::scalar_of<X, K>, detail::label_of<Y>> train_svc(const K& kernel, const X& x, const Y& y,
+                                                                   const svc_options& options = {}) {
+  return detail::train_in_memory<detail::label_of<Y>>(kernel, x, options, y);
 }
 
 }  // namespace rbfsvm

@@ -109,11 +109,10 @@ fit_result<Scalar> fit(const Route<Scalar>& route, const training_set& set, nu_s
 
 /// A nu-support vector classifier (Schoelkopf et al., 2000): at least nu of a pair's rows are support
 /// vectors, and at most nu are inside the margin.
-template <sample_matrix X, kernel<X> K, class Y>
-fit_result<typename X::Scalar, typename Y::Scalar> train_nu_svc(const K& kernel, const X& x,
-                                                                const Eigen::DenseBase<Y>& y,
-                                                                const nu_svc_options& options = {}) {
-  return detail::train_in_memory<typename Y::Scalar>(kernel, x, detail::to_labels(y, x.rows()), options);
+template <sample_matrix X, kernel<X> K, label_range Y>
+fit_result<detail::scalar_of<X, K>, detail::label_of<Y>> train_nu_svc(const K& kernel, const X& x, const Y& y,
+                                                                      const nu_svc_options& options = {}) {
+  return detail::train_in_memory<detail::label_of<Y>>(kernel, x, options, y);
 }
 
 }  // namespace rbfsvm

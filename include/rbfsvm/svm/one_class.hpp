@@ -49,9 +49,9 @@ inline formulation formulate(const one_class_options& options, const training_se
 /// Novelty detection (Schoelkopf et al., 2001): at most nu of the training rows fall outside the normal
 /// region.
 template <sample_matrix X, kernel<X> K>
-fit_result<typename X::Scalar, int> train_one_class(const K& kernel, const X& x,
-                                                    const one_class_options& options = {}) {
-  return detail::train_in_memory<int>(kernel, x, detail::list<double>(x.rows()), options);
+fit_result<detail::scalar_of<X, K>, int> train_one_class(const K& kernel, const X& x,
+                                                         const one_class_options& options = {}) {
+  return detail::train_in_memory<int>(kernel, x, options);
 }
 
 }  // namespace rbfsvm

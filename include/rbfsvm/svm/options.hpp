@@ -32,7 +32,7 @@ using warm_start_point = std::shared_ptr<const detail::dual_solution>;
   /** The largest KKT violation that counts as converged. */                                  \
   double tolerance = 1e-3;                                                                    \
   /** One for each row, or none. Weight 2 is the row repeated, and 0 is the row left out. */  \
-  Eigen::VectorXd sample_weights = {};                                                        \
+  weight_vector sample_weights = {};                                                          \
   /** For kernel rows or features, beyond a few copies of the input. */                       \
   double memory_mib = 1024;                                                                   \
   /** 0 is OpenMP's default. */                                                               \

@@ -44,26 +44,24 @@ inline formulation formulate(const nu_svr_options& options, const training_set& 
 
 /// A regressor predicts in the type of its targets, or in double if they are integers.
 template <class Y>
-using target_of = std::conditional_t<std::floating_point<typename Y::Scalar>, typename Y::Scalar, double>;
+using target_of = std::conditional_t<std::floating_point<label_of<Y>>, label_of<Y>, double>;
 
 }  // namespace detail
 
 /// Support vector regression: errors up to epsilon are free, and larger ones cost C each.
-template <sample_matrix X, kernel<X> K, class Y>
-fit_result<typename X::Scalar, detail::target_of<Y>> train_svr(const K& kernel, const X& x,
-                                                               const Eigen::DenseBase<Y>& targets,
-                                                               const svr_options& options = {}) {
-  return detail::train_in_memory<detail::target_of<Y>>(kernel, x, detail::to_labels(targets, x.rows()),
-                                                       options);
+template <sample_matrix X, kernel<X> K, target_range Y>
+fit_result<detail::scalar_of<X, K>, detail::target_of<Y>> train_svr(const K& kernel, const X& x,
+                                                                    const Y& targets,
+                                                                    const svr_options& options = {}) {
+  return detail::train_in_memory<detail::target_of<Y>>(kernel, x, options, targets);
 }
 
 /// Support vector regression that chooses epsilon, so that at most nu of the rows lie outside the tube.
-template <sample_matrix X, kernel<X> K, class Y>
-fit_result<typename X::Scalar, detail::target_of<Y>> train_nu_svr(const K& kernel, const X& x,
-                                                                  const Eigen::DenseBase<Y>& targets,
-                                                                  const nu_svr_options& options = {}) {
-  return detail::train_in_memory<detail::target_of<Y>>(kernel, x, detail::to_labels(targets, x.rows()),
-                                                       options);
+template <sample_matrix X, kernel<X> K, target_range Y>
+fit_result<detail::scalar_of<X, K>, detail::target_of<Y>> train_nu_svr(const K& kernel, const X& x,
+                                                                       const Y& targets,
+                                                                       const nu_svr_options& options = {}) {
+  return detail::train_in_memory<detail::target_of<Y>>(kernel, x, options, targets);
 }
 
 }  // namespace rbfsvm

@@ -22,10 +22,11 @@ class row_source final : detail::sample_stream<typename Matrix::Scalar> {
    public:
     explicit sink(visitor use) : use_(use) {}
 
-    template <sample_matrix X, class Y>
-    void operator()(const X& x, const Eigen::DenseBase<Y>& y) const {
-      use_(detail::in_storage(detail::to_samples(x), detail::sparse_eigen<Matrix>, x.cols()),
-           detail::to_labels(y, x.rows()));
+    template <sample_matrix X, target_range Y>
+    void operator()(const X& x, const Y& y) const {
+      const samples<T> block = detail::to_samples_of<T>(x);
+      use_(detail::in_storage(block, detail::sparse_eigen<Matrix>, block.cols()),
+           detail::to_labels(y, block.rows()));
     }
 
    private:

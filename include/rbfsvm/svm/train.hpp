@@ -99,12 +99,20 @@ fit_result<Scalar, Label> train(const K& kernel, const sample_stream<Scalar>& x,
   return {model<Scalar, Label>(result.model), std::move(result.report)};
 }
 
-template <class Label, class K, sample_matrix X, class Options>
-fit_result<typename X::Scalar, Label> train_in_memory(const K& kernel, const X& x, const list<double>& labels,
-                                                      const Options& options) {
+/// Without `y`, for a one-class model.
+template <class Label, class K, sample_matrix X, class Options, class... Y>
+fit_result<scalar_of<X, K>, Label> train_in_memory(const K& kernel, const X& x, const Options& options,
+                                                   const Y&... y) {
   const thread_limit limit(options.threads);
-  if (x.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
-  return train<Label, X>(kernel, samples_in_memory(checked_samples(x)), labels, options);
+  const samples_in_memory rows(checked_samples<scalar_of<X, K>>(x));
+  if (rows.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
+  if constexpr (sizeof...(Y) == 0) {
+    return train<Label, X>(kernel, rows, list<double>(rows.rows()), options);
+  } else {
+    const std::vector<std::string> names = label_names_of(y...);
+    auto result = train<double, X>(kernel, rows, to_labels(y..., rows.rows(), names), options);
+    return {with_labels<Label>(result.model, names), std::move(result.report)};
+  }
 }
 
 }  // namespace rbfsvm::detail

@@ -8,15 +8,6 @@
 
 namespace rbfsvm::detail {
 
-/// Labels or targets of any arithmetic type, checked, in double.
-template <class Y>
-list<double> to_labels(const Eigen::DenseBase<Y>& y, Index rows) {
-  if (y.size() != rows)
-    fail({"y has ", y.size(), " entries, but x has ", rows, " rows; give one label for each row"});
-  const Eigen::VectorXd values = finite_vector(y, "y");
-  return {values.data(), values.data() + rows};
-}
-
 inline void check_class_labels(const list<double>& labels,
                                std::string_view remedy = "for regression use train_svr") {
   for (Index i = 0; i < labels.size(); ++i) {

@@ -14,8 +14,9 @@ struct calibration_options {
   int threads = 0;
   bool precomputed = false;
   double memory_mib = 0;
-  Eigen::VectorXd sample_weights = {};
+  weight_vector sample_weights = {};
   bool lone_classes = false;
+  std::vector<missing_value> missing = {};
 };
 
 namespace detail {
@@ -77,16 +78,18 @@ void score_pairs(const model_parts<Scalar>& parts, const samples<Scalar>& x, con
 /// The classifier `trained` with probabilities, from Platt scaling on cross-validated scores. `fit` is as for
 /// `cross_validate`, and should train as `trained` was trained. The new model has the same decision values,
 /// and predicts its most probable class.
-template <real T, class Label, class Fit, sample_matrix X, class Y>
-model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const X& x,
-                          const Eigen::DenseBase<Y>& y, const calibration_options& options = {}) {
+template <real T, class Label, class Fit, sample_matrix X, label_range Y>
+model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const X& x, const Y& y,
+                          const calibration_options& options = {}) {
   if (!is_classifier(trained.type())) detail::fail({"only a classifier can be calibrated"});
   const detail::thread_limit limit(options.threads);
   const detail::folded_data<X, Y> data(x, y, options, true);
   const auto& parts = detail::access::parts(trained);
+  if (!data.names().empty() && data.names() != parts.source.label_names)
+    detail::fail({"y has other labels than the model was trained on"});
   const Index classes = parts.classes.size();
   detail::list<detail::list<int>> members(classes);
-  for (int i = 0; i < x.rows(); ++i) {
+  for (int i = 0; i < data.labels().size(); ++i) {
     // A class of weight 0 is not in the model.
     if (data.weights()[i] != 0 &&
         std::binary_search(parts.classes.begin(), parts.classes.end(), data.labels()[i]))
@@ -95,7 +98,7 @@ model<T, Label> calibrate(const model<T, Label>& trained, const Fit& fit, const 
   for (Index k = 0; k < classes; ++k) {
     if (members[k].empty()) detail::fail({"y has no row of the model's class ", parts.classes[k]});
   }
-  column_matrix<double> against(x.rows(), classes);
+  column_matrix<double> against(data.labels().size(), classes);
   data.run(data.folds(), options.memory_mib, [&](Index number) {
     const auto part = data[number];
     const auto other = detail::model_of(part.train(fit));

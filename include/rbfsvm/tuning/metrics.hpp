@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 
+#include "../base/random.hpp"
 #include "../data/input.hpp"
 
 namespace rbfsvm {
@@ -25,33 +26,72 @@ struct metric {
       weighted_measure = {};
 
   /// Weight 2 is the row repeated, and 0 is the row left out.
-  template <class A, class B>
-  double operator()(const Eigen::DenseBase<A>& truth, const Eigen::DenseBase<B>& predicted,
-                    const Eigen::VectorXd& sample_weights = {}) const {
-    if (truth.size() != predicted.size() || truth.size() == 0) {
-      detail::fail({name, " needs one prediction for each true value, but has ", predicted.size(), " for ",
-                    truth.size()});
-    }
-    return on_rows(detail::finite_vector(truth, "the truth"),
-                   detail::finite_vector(predicted, "the prediction"),
-                   detail::checked_weights(sample_weights, truth.size()));
+  template <label_range A, label_range B>
+  double operator()(const A& truth, const B& predicted, const weight_vector& sample_weights = {}) const {
+    return on_rows(compared(truth, predicted, sample_weights));
+  }
+
+  /// How much the measure would vary on other rows like these, by the jackknife over 20 groups of rows.
+  template <label_range A, label_range B>
+  [[nodiscard]] double standard_error(const A& truth, const B& predicted,
+                                      const weight_vector& sample_weights = {}) const {
+    return jackknife(compared(truth, predicted, sample_weights));
   }
 
  private:
-  [[nodiscard]] double on_rows(const Eigen::VectorXd& truth, const Eigen::VectorXd& predicted,
-                               const detail::list<double>& weights) const {
+  struct rows {
+    detail::list<double> truth;
+    detail::list<double> predicted;
+    detail::list<double> weights = {};
+  };
+
+  template <class A, class B>
+  [[nodiscard]] rows compared(const A& truth, const B& predicted, const weight_vector& sample_weights) const {
+    static_assert(
+        std::same_as<detail::label_of<A>, std::string> == std::same_as<detail::label_of<B>, std::string>,
+        "strings can be compared only with strings");
+    const std::vector<std::string> names = detail::label_names_of(truth, predicted);
+    rows all{detail::to_numbers(truth, "the truth", names),
+             detail::to_numbers(predicted, "the prediction", names)};
+    if (all.truth.size() != all.predicted.size() || all.truth.empty())
+      detail::fail({name, " needs one prediction for each true value, but has ", all.predicted.size(),
+                    " for ", all.truth.size()});
+    all.weights = detail::checked_weights(sample_weights, all.truth.size());
+    return all;
+  }
+
+  [[nodiscard]] double jackknife(rows all) const {
+    const double whole = on_rows(all);
+    const detail::list<double> weights = all.weights;
+    const detail::list<int> kept = detail::where(weights.size(), [&](int i) { return weights[i] != 0; });
+    const detail::list<int> order = random_source(0).choose(kept.size(), kept.size());
+    const Index groups = std::min<Index>(20, kept.size());
+    double squares = 0;
+    for (Index group = 0; group < groups; ++group) {
+      all.weights = weights;
+      for (Index k = group; k < kept.size(); k += groups) all.weights[kept[order[k]]] = 0;
+      try {
+        squares += std::pow(on_rows(all) - whole, 2);
+      } catch (const std::invalid_argument&) {  // the group holds all of a class
+      }
+    }
+    return std::sqrt(squares * (1 - 1 / static_cast<double>(groups)));
+  }
+
+  [[nodiscard]] double on_rows(const rows& all) const {
+    const detail::list<double>& weights = all.weights;
     const detail::list<int> kept = detail::where(weights.size(), [&](int i) { return weights[i] != 0; });
     if (kept.empty()) detail::fail({name, " needs a row of positive weight"});
-    const auto of_kept = [&](const double* all) {
+    const auto of_kept = [&](const detail::list<double>& items) {
       Eigen::VectorXd values(kept.size());
-      for (Index k = 0; k < kept.size(); ++k) values[k] = all[kept[k]];
+      for (Index k = 0; k < kept.size(); ++k) values[k] = items[kept[k]];
       return values;
     };
     if (std::all_of(kept.begin(), kept.end(), [&](int i) { return weights[i] == weights[kept[0]]; }))
-      return measure(of_kept(truth.data()), of_kept(predicted.data()));
+      return measure(of_kept(all.truth), of_kept(all.predicted));
     if (!weighted_measure)
       detail::fail({"the metric ", name, " has no weighted_measure, which unequal sample_weights need"});
-    return weighted_measure(of_kept(truth.data()), of_kept(predicted.data()), of_kept(weights.data()));
+    return weighted_measure(of_kept(all.truth), of_kept(all.predicted), of_kept(weights));
   }
 };
 
