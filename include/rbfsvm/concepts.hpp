@@ -63,7 +63,10 @@ concept row_range = !eigen_matrix<X> && number_range<item_of<X>> && requires(con
 };
 
 template <class X>
-struct stored_number {
+struct stored_number {};
+
+template <eigen_matrix X>
+struct stored_number<X> {
   using type = typename X::Scalar;
 };
 

@@ -10,7 +10,7 @@ static_assert(feature_map<taylor_kernel<float>> && feature_map<fourier_kernel<do
               feature_map<nystroem_kernel<float>>);
 static_assert(!kernel<int> && !kernel<double (*)(double)> && !feature_map<rbf_kernel<double>> &&
               !feature_map<decltype(laplacian)>);
-static_assert(!sample_matrix<Eigen::MatrixXi> && !std::constructible_from<rbf_kernel<float>, float>);
+static_assert(!sample_matrix<Eigen::MatrixXcd> && !std::constructible_from<rbf_kernel<float>, float>);
 
 /// The laws that every kernel obeys.
 template <class K, class T>

@@ -19,7 +19,10 @@ concept text_label = std::convertible_to<Item, std::string_view>;
 
 /// The type of a model's predictions, for labels Y.
 template <class Y>
-struct label_type {
+struct label_type {};
+
+template <class Y>
+requires(!eigen_values<Y> && requires { typename item_of<Y>; }) struct label_type<Y> {
   using type = std::conditional_t<text_label<item_of<Y>>, std::string, item_of<Y>>;
 };
 
