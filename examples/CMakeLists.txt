@@ -1,14 +1,14 @@
 find_package(CLI11 2.1 REQUIRED)
 
 rbfsvm_program(compare compare/main.cpp)
-rbfsvm_program(rbfsvm_cli cli/main.cpp cli/fit.cpp cli/train.cpp cli/predict.cpp)
-set_target_properties(rbfsvm_cli PROPERTIES OUTPUT_NAME rbfsvm)
+rbfsvm_program(rbfsvm_cli cli/main.cpp cli/fit.cpp cli/train.cpp cli/tune.cpp cli/predict.cpp cli/inspect.cpp)
+set_target_properties(rbfsvm_cli PROPERTIES OUTPUT_NAME rbfsvm UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
 target_compile_definitions(rbfsvm_cli PRIVATE RBFSVM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(compare PRIVATE CLI11::CLI11)
 target_link_libraries(rbfsvm_cli PRIVATE CLI11::CLI11)
 install(TARGETS compare rbfsvm_cli OPTIONAL)
 
-foreach(name IN ITEMS quickstart small_solver custom_kernel tour load_sklearn)
+foreach(name IN ITEMS one_call quickstart small_solver custom_kernel tour load_sklearn)
   rbfsvm_program(${name} ${name}.cpp)
 endforeach()
 

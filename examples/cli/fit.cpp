@@ -38,11 +38,11 @@ fit_result train_type(const recipe& how, const Kernel& kernel, const Rows& x, co
 template <class Use>
 fit_result with_exact_kernel(const recipe& how, const Use& use) {
   switch (how.kernel) {
-    case kernel_type::linear:
+    case kernel_kind::linear:
       return use(rbfsvm::linear_kernel());
-    case kernel_type::polynomial:
+    case kernel_kind::polynomial:
       return use(rbfsvm::polynomial_kernel({how.degree, how.point.gamma, how.coef0}));
-    case kernel_type::sigmoid:
+    case kernel_kind::sigmoid:
       return use(rbfsvm::sigmoid_kernel({how.point.gamma, how.coef0}));
     default:
       return use(rbfsvm::rbf_kernel<double>::from_gamma(how.point.gamma));
@@ -71,8 +71,7 @@ fit_result train_approximation(const recipe& how, const samples& sample, const D
 template <class Summarise, class Train>
 fit_result with_scaling(const recipe& how, const Summarise& summarise, const Train& train) {
   if (how.scale == "none") return train(nullptr);
-  const auto scaling =
-      how.scale == "standard" ? rbfsvm::scaler::standard(summarise()) : rbfsvm::scaler::min_max(summarise());
+  const rbfsvm::scaler scaling = scaler_for(how, summarise());
   fit_result result = train(&scaling);
   result.model = result.model.with_scaler(scaling);
   return result;
@@ -83,7 +82,7 @@ fit_result with_scaling(const recipe& how, const Summarise& summarise, const Tra
 fit_result fit(recipe how, const samples& x, const Eigen::VectorXd& y) {
   // A fold lacks a class that has a single row.
   std::erase_if(how.class_weights, [&](const auto& item) { return !(y.array() == item.first).any(); });
-  if (how.kernel == kernel_type::precomputed) return train_type(how, rbfsvm::precomputed_kernel(), x, y);
+  if (how.kernel == kernel_kind::precomputed) return train_type(how, rbfsvm::precomputed_kernel(), x, y);
   return with_scaling(
       how, [&] { return rbfsvm::column_summary::of(x); },
       [&](const rbfsvm::scaler* scaling) {
@@ -91,6 +90,13 @@ fit_result fit(recipe how, const samples& x, const Eigen::VectorXd& y) {
         if (how.taylor || how.fourier || how.nystroem) return train_approximation(how, rows, rows, y);
         return with_exact_kernel(how, [&](const auto& kernel) { return train_type(how, kernel, rows, y); });
       });
+}
+
+fit_result fit_fold(const recipe& how, const samples& x, const Eigen::VectorXd& y) {
+  if (!is_classifier(how.type) || y.minCoeff() < y.maxCoeff()) return fit(how, x, y);
+  return {rbfsvm::make_model(rbfsvm::rbf_kernel<>::from_gamma(1), x.middle_rows(0, 0), Eigen::MatrixXd(),
+                             Eigen::VectorXd(), {how.type, {y[0]}}),
+          {}};
 }
 
 template <class Matrix>

@@ -6,32 +6,18 @@ namespace {
 
 std::set<std::string> scalings() { return {"minmax", "standard", "none"}; }
 
-template <class Enum>
-CLI::Option* add_choice(CLI::App& app, const std::string& flags, Enum& value,
-                        const std::vector<std::string>& names) {
-  std::map<std::string, Enum> choices;
-  std::string help;
-  for (std::size_t k = 0; k < names.size(); ++k) {
-    choices[names[k]] = choices[std::to_string(k)] = static_cast<Enum>(k);
-    help += support::sentence({k > 0 ? ", " : "", k, " ", names[k]});
-  }
-  return app
-      .add_option_function<std::string>(
-          flags, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
-      ->check(CLI::IsMember(choices).description(""))
-      ->type_name("CHOICE")
-      ->default_str(std::to_string(static_cast<int>(value)));
-}
+using support::add_choice;
 
 /// The options that `train` and `tune` share.
 void add_training_options(CLI::App& app, cli::training_job& job) {
   cli::recipe& how = job.how;
-  app.add_option("DATA", job.data, "A LIBSVM or CSV file")->required();
+  app.add_option("DATA", job.data, "A LIBSVM or CSV file, or - for standard input")->required();
   app.add_option("MODEL", job.output, "The file to write");
   app.add_flag("--force", job.force, "Replace a file even if it is of another kind");
   support::add_threads_option(app);
-  add_choice(app, "-s,--type", how.type, {"svc", "nu-svc", "one-class", "svr", "nu-svr"});
-  add_choice(app, "-t,--kernel", how.kernel, {"linear", "polynomial", "rbf", "sigmoid", "precomputed"});
+  add_choice(app, "-s,--type", how.type, {cli::type_names.begin(), cli::type_names.end()})
+      ->each([&](const std::string&) { job.names_type = true; });
+  add_choice(app, "-t,--kernel", how.kernel, {cli::kernel_names.begin(), cli::kernel_names.end() - 1});
   app.add_option("-d,--degree", how.degree, "Of the polynomial kernel");
   app.add_option("-r,--coef0", how.coef0, "Of the polynomial and sigmoid kernels");
   app.add_option("-e,--tolerance", how.tolerance, "The largest KKT violation");
@@ -65,6 +51,8 @@ void add_train(CLI::App& app, cli::training_job& job) {
   train.add_option("-p,--epsilon", job.how.point.epsilon, "The half-width of the tube, for type 3");
   train.add_option("-v,--folds", job.folds, "Cross-validate, and write no model")
       ->check(CLI::Range(2, 2'000'000'000).description(""));
+  train.add_option("--false-alarms", job.false_alarms,
+                   "For type 2: hold out a quarter of the rows, and call this share of such rows novel");
   train.add_flag("--stream", job.stream,
                  "Read DATA again and again in place of holding it; needs an approximation");
   train.footer(
@@ -76,29 +64,24 @@ void add_train(CLI::App& app, cli::training_job& job) {
 
 void add_tune(CLI::App& app, cli::training_job& job) {
   CLI::App& tune = *app.add_subcommand(
-      "tune", "Scale, search a grid by cross-validation, refit, save, and draw the grid.");
+      "tune", "Scale, search for the best parameters by cross-validation, refit and save.");
   job.how.scale = "minmax";
   add_training_options(tune, job);
   tune.get_option("MODEL")->required();
   tune.get_option("-e")->description(
       "The largest KKT violation; for a regressor, relative to the targets' spread");
-  const auto add_axis = [&](const char* flags, std::vector<double>& values, const char* help) {
-    tune.add_option(flags, values, help)
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->take_all()
-        ->default_str("");
-  };
-  add_axis("-c,--cost", job.grid.c, "Values of C, with commas; by default 2^-5, 2^-3, ... 2^15");
-  add_axis("-g,--gamma", job.grid.gamma, "Values of gamma; by default 2^-15, 2^-13, ... 2^3");
-  add_axis("-n,--nu", job.grid.nu, "Values of nu");
-  add_axis("-p,--epsilon", job.grid.epsilon, "Values of epsilon");
+
+  support::add_list(tune, "-c,--cost", job.grid.c,
+                    "Values of C, with commas; every cell of given lists is tried");
+  support::add_list(tune, "-g,--gamma", job.grid.gamma, "Values of gamma");
+  support::add_list(tune, "-n,--nu", job.grid.nu, "Values of nu");
+  support::add_list(tune, "-p,--epsilon", job.grid.epsilon, "Values of epsilon");
   tune.add_option("-v,--folds", job.folds, "Of the cross-validation")
       ->check(CLI::Range(2, 2'000'000'000).description(""))
       ->default_str("5");
-  tune.add_option("--metric", job.metric, "By default accuracy, or rmse")
-      ->check(CLI::IsMember({"accuracy", "balanced", "f1", "auc", "rmse", "r2"}));
-  tune.add_option("--plot", job.plot, "The picture of the grid; by default MODEL.png");
+  support::add_metric_option(tune, job.metric);
+  tune.add_option("--plot", job.plot, "The picture of the search; by default MODEL.png");
+  tune.add_option("--table", job.table, "Its cells as CSV; by default MODEL.csv");
   tune.footer(
       "Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm tune -c 1,10,100 -g 0.1,1 --metric auc -b 1 "
       "data.txt data.model");
@@ -110,11 +93,14 @@ void add_predict(CLI::App& app, cli::prediction_job& job) {
       *app.add_subcommand("predict", "Write one prediction a line, from a model in either format.");
   predict.add_option("DATA", job.data, "A LIBSVM or CSV file; a CSV file needs no labels")->required();
   predict.add_option("MODEL", job.model, "From rbfsvm or from LIBSVM")->required();
-  predict.add_option("OUTPUT", job.output, "The file to write")->required();
+  predict.add_option("OUTPUT", job.output, "The file to write, or - for standard output")->required();
   predict
       .add_option("-b,--probability", job.probability,
                   "1 gives the most probable class, and adds each one's probability")
       ->check(CLI::Range(0, 1));
+  predict.add_flag("--decision-values", job.decision_values, "Add the scores, one for each pair of classes");
+  predict.add_flag("--confusion", job.confusion, "Print the confusion matrix, and figures for each class");
+  predict.add_flag("--csv", job.csv, "Write CSV, with any ids, as for an OUTPUT that ends in .csv");
   predict.add_option("--range", job.range, "Scale DATA by this file from svm-scale -s");
   predict.add_flag("-q,--quiet", job.quiet, "Do not print the accuracy");
   predict.add_flag("--force", job.force, "Replace OUTPUT even if it holds data or a model");
@@ -124,6 +110,12 @@ void add_predict(CLI::App& app, cli::prediction_job& job) {
       "Examples:\n  rbfsvm predict test.txt data.model predictions.txt\n  rbfsvm predict -b 1 new.csv "
       "data.model probabilities.csv");
   predict.callback([&] { cli::predict(job); });
+}
+
+void add_inspect(CLI::App& app, std::string& path) {
+  CLI::App& inspect = *app.add_subcommand("inspect", "Describe a model.");
+  inspect.add_option("MODEL", path, "From rbfsvm or from LIBSVM")->required();
+  inspect.callback([&] { cli::inspect(path); });
 }
 
 /// Rewrites what CLI11 cannot parse. svm-train's `-wLABEL W` has the label inside its name, and its `-h 0` is
@@ -161,6 +153,8 @@ int main(int argc, char** argv) {
   add_train(app, training);
   add_predict(app, prediction);
   add_tune(app, tuning);
+  std::string inspected;
+  add_inspect(app, inspected);
   app.footer(
       "Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm predict new.csv data.model predictions.txt\n  "
       "rbfsvm train --help");

@@ -2,8 +2,8 @@
 
 // What the commands are asked to do.
 
-#include "../support/data.hpp"
 #include "../support/output.hpp"
+#include "../support/summary.hpp"
 
 namespace cli {
 
@@ -14,13 +14,16 @@ using model = rbfsvm::model<double>;
 using fit_result = rbfsvm::fit_result<double>;
 using samples = rbfsvm::samples<double>;
 
-/// In the order of svm-train's -t.
-enum class kernel_type { linear, polynomial, rbf, sigmoid, precomputed };
+using table = support::table<double>;
+using rbfsvm::kernel_kind;
+
+inline constexpr std::array type_names{"svc", "nu-svc", "one-class", "svr", "nu-svr"};
+inline constexpr std::array kernel_names{"linear", "polynomial", "rbf", "sigmoid", "precomputed", "custom"};
 
 /// What to train. The defaults are svm-train's.
 struct recipe {
   rbfsvm::svm_type type = rbfsvm::svm_type::svc;
-  kernel_type kernel = kernel_type::rbf;
+  kernel_kind kernel = kernel_kind::rbf;
   int degree = 3;
   double coef0 = 0;
   rbfsvm::grid_point point{.gamma = 0};
@@ -49,9 +52,12 @@ struct training_job {
   bool quiet = false;
   bool force = false;
   bool stream = false;
+  bool names_type = false;
+  std::optional<double> false_alarms;
   rbfsvm::grid_options grid{.c = {}, .gamma = {}, .epsilon = {}, .nu = {}};
   std::string metric;
   std::string plot;
+  std::string table;
 };
 
 struct prediction_job {
@@ -61,13 +67,29 @@ struct prediction_job {
   std::string output;
   std::string range;
   int probability = 0;
+  bool decision_values = false;
+  bool confusion = false;
+  bool csv = false;
   bool quiet = false;
   bool force = false;
 };
 
+/// For a recipe that scales.
+inline rbfsvm::scaler scaler_for(const recipe& how, const rbfsvm::column_summary& columns) {
+  return how.scale == "standard" ? rbfsvm::scaler::standard(columns) : rbfsvm::scaler::min_max(columns);
+}
+
 fit_result fit(recipe how, const samples& x, const Eigen::VectorXd& y);
 template <class Matrix>
 fit_result fit_streamed(const recipe& how, const rbfsvm::row_source<Matrix>& rows);
+
+/// A fold may be left with one class, which it then always predicts.
+fit_result fit_fold(const recipe& how, const samples& x, const Eigen::VectorXd& y);
+
+// The steps that `train` and `tune` share.
+table load(training_job& job);
+model calibrated(const training_job& job, const model& trained, const table& data);
+void save(const training_job& job, const model& trained);
 
 /// In either format.
 bool is_model(std::string_view start);
@@ -75,5 +97,6 @@ bool is_model(std::string_view start);
 void train(training_job& job);
 void tune(training_job& job);
 void predict(prediction_job& job);
+void inspect(const std::string& path);
 
 }  // namespace cli

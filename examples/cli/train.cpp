@@ -1,24 +1,27 @@
-// The commands `train` and `tune`.
+// The command `train`.
 
-#include "grid_plot.hpp"
+#include "settings.hpp"
 
 namespace cli {
 namespace {
-
-using table = support::table<double>;
 
 /// Everything that can be refused before the data is read.
 void check(const training_job& job) {
   const recipe& how = job.how;
   const bool approximate = how.taylor || how.fourier || how.nystroem;
-  const bool precomputed = how.kernel == kernel_type::precomputed;
-  refuse_if((how.taylor || how.fourier) && how.kernel != kernel_type::rbf,
+  const bool precomputed = how.kernel == kernel_kind::precomputed;
+  refuse_if((how.taylor || how.fourier) && how.kernel != kernel_kind::rbf,
             "--taylor and --fourier approximate the RBF kernel (-t 2) alone");
   refuse_if(precomputed && (approximate || how.scale != "none"),
             "a precomputed kernel cannot be scaled or approximated");
   refuse_if(job.probability == 1 && !is_classifier(how.type), "-b 1 needs a classifier (-s 0 or -s 1)");
   refuse_if((how.balanced || !job.weights.empty()) && !is_classifier(how.type),
             "class weights need a classifier (-s 0 or -s 1)");
+  refuse_if(job.false_alarms &&
+                (how.type != rbfsvm::svm_type::one_class || job.stream || job.folds > 0 || precomputed),
+            "--false-alarms needs -s 2, and goes with none of --stream, -v and -t 4");
+  refuse_if(job.stream && job.data == "-",
+            "--stream reads its file many times, so it cannot take standard input");
   refuse_if(job.stream && !approximate,
             "--stream needs --nystroem, --fourier or --taylor; the exact kernel holds all rows in memory");
   refuse_if(job.stream && (job.probability == 1 || job.folds > 0),
@@ -33,12 +36,17 @@ void check(const training_job& job) {
 
 void prepare_reader(training_job& job) {
   if (is_regressor(job.how.type)) job.reader.schema.labels = rbfsvm::label_kind::numbers;
-  if (job.how.kernel == kernel_type::precomputed) job.reader.schema.zero_based = true;
+  if (job.how.kernel == kernel_kind::precomputed) job.reader.schema.zero_based = true;
 }
 
 /// Settles what depends on the training file: gamma, and the labels that the weights name.
 void complete_recipe(training_job& job, const Eigen::VectorXd& y) {
   const auto& file = job.reader.schema;
+  const auto is_plain = [](const rbfsvm::table_column& column) {
+    return column.role != rbfsvm::column_role::category;
+  };
+  refuse_if(job.format == "libsvm" && !std::all_of(file.columns.begin(), file.columns.end(), is_plain),
+            "LIBSVM's format cannot hold categories; leave out --format libsvm");
   refuse_if(job.format == "libsvm" && !file.label_names.empty(),
             "LIBSVM's format cannot hold text labels; leave out --format libsvm");
   const Index largest_index = file.features - (file.zero_based ? 1 : 0);
@@ -59,19 +67,6 @@ void complete_recipe(training_job& job, const Eigen::VectorXd& y) {
       std::cerr << "Warning: " << job.data << " has no label " << name << ", so its weight is not used.\n";
     }
   }
-}
-
-/// The library would refuse these too, but in the names of its own functions.
-void check_classes(const training_job& job, const Eigen::VectorXd& y) {
-  if (!is_classifier(job.how.type)) return;
-  const bool whole = (y.array() == y.array().round()).all();
-  refuse_if(!whole || std::ssize(std::set(y.begin(), y.end())) > rbfsvm::max_classes,
-            sentence({"the labels of ", job.data, whole ? " are too many" : " have fractions",
-                      ", and a classifier takes up to ", rbfsvm::max_classes,
-                      " whole numbers or names; for regression use -s 3, and for another column of a CSV "
-                      "file --label-column"}));
-  refuse_if(y.minCoeff() == y.maxCoeff(),
-            job.data + " has only one class, and a classifier needs two; for novelty detection use -s 2");
 }
 
 /// In LIBSVM's form of a Gram matrix, index 0 holds a row's number and index j its value against the row with
@@ -97,58 +92,19 @@ samples gram_matrix(const samples& x, rbfsvm::schema& schema) {
       rbfsvm::dense_matrix<double>(rbfsvm::dense_matrix<double>::NullaryExpr(x.rows(), x.rows(), entry)));
 }
 
-/// Checks the labels, and says what was inferred about them.
-void settle(training_job& job, const Eigen::VectorXd& y) {
-  check_classes(job, y);
-  complete_recipe(job, y);
+/// Checks the labels, and says what was read.
+void settle(training_job& job, const std::string& name, Index rows, Index unlabelled_rows,
+            const Eigen::VectorXd& y) {
   const rbfsvm::schema& schema = job.reader.schema;
-  if (schema.label_column && !job.quiet) std::cout << "Labels from " << support::label_place(schema) << '\n';
-  if (const auto& names = schema.label_names; !names.empty() && !job.quiet) {
-    // A misspelt label shows here as a class of its own.
-    std::cout << "Classes:";
-    for (std::size_t k = 0; k < names.size(); ++k)
-      std::cout << ' ' << support::quote(names[k]) << " (" << (y.array() == static_cast<double>(k)).count()
-                << ')';
-    std::cout << '\n';
-  }
-}
-
-table load(training_job& job) {
-  check(job);
-  prepare_reader(job);
-  table data = job.reader.read_training<double>(support::input_file(job.data));
-  if (job.how.kernel == kernel_type::precomputed) data.x = gram_matrix(data.x, job.reader.schema);
-  settle(job, data.y);
-  return data;
-}
-
-/// A fold may be left with one class, which it then always predicts.
-fit_result fit_fold(const recipe& how, const samples& x, const Eigen::VectorXd& y) {
-  if (!is_classifier(how.type) || y.minCoeff() < y.maxCoeff()) return fit(how, x, y);
-  return {rbfsvm::make_model(rbfsvm::rbf_kernel<>::from_gamma(1), x.middle_rows(0, 0), Eigen::MatrixXd(),
-                             Eigen::VectorXd(), {how.type, {y[0]}}),
-          {}};
+  if (is_classifier(job.how.type)) support::check_classes(name, y);
+  complete_recipe(job, y);
+  if (!job.quiet) support::print_summary(name, schema, rows, unlabelled_rows, y, job.how.type);
+  const std::string doubt = job.names_type ? "" : support::doubt_about_classes(schema, y);
+  if (!doubt.empty()) std::cerr << "Warning: " << doubt << ".\n";
 }
 
 auto fitter(const recipe& how) {
   return [&how](const samples& x, const Eigen::VectorXd& y) { return fit_fold(how, x, y); };
-}
-
-model calibrated(const training_job& job, const model& trained, const table& data) {
-  if (job.probability == 0) return trained;
-  return calibrate(trained, fitter(job.how), data.x, data.y,
-                   {.seed = job.how.seed,
-                    .precomputed = job.how.kernel == kernel_type::precomputed,
-                    .memory_mib = job.how.memory_mib,
-                    .lone_classes = true});
-}
-
-void save(const training_job& job, const model& trained) {
-  if (job.format != "libsvm")
-    return support::write_file(job.output, to_bytes(trained.with_schema(job.reader.schema)));
-  std::ostringstream text;
-  save_libsvm_model(trained, text, {job.reader.schema.zero_based});
-  support::write_file(job.output, text.str());
 }
 
 template <class Fit>
@@ -181,23 +137,32 @@ void train_streamed(training_job& job) {
   prepare_reader(job);
   const auto train_on = [&](const auto& source) {
     job.reader.schema = source.schema;
-    settle(job, source.rows.labels());
+    settle(job, job.data, source.rows.rows(), source.unlabelled_rows, source.rows.labels());
     save(job, train_with_progress(job, [&](const recipe& how) { return fit_streamed(how, source.rows); }));
   };
   if (!job.reader.is_libsvm(support::input_file(job.data)))
-    return train_on(rbfsvm::open_csv(job.data, job.reader.csv()));
-  train_on(job.reader.settling_base([&] { return rbfsvm::open_libsvm(job.data, job.reader.libsvm()); }));
+    return train_on(rbfsvm::open_csv(support::path_of(job.data), job.reader.csv()));
+  train_on(job.reader.settling_base(
+      [&] { return rbfsvm::open_libsvm(support::path_of(job.data), job.reader.libsvm()); }));
 }
 
-rbfsvm::metric chosen_metric(const training_job& job) {
-  namespace metrics = rbfsvm::metrics;
-  const std::map<std::string, rbfsvm::metric> all{{"accuracy", metrics::accuracy()},
-                                                  {"balanced", metrics::balanced_accuracy()},
-                                                  {"f1", metrics::f1()},
-                                                  {"auc", metrics::auc()},
-                                                  {"rmse", metrics::rmse()},
-                                                  {"r2", metrics::r_squared()}};
-  return all.at(!job.metric.empty() ? job.metric : is_regressor(job.how.type) ? "rmse" : "accuracy");
+/// Trains on three quarters of the rows, and sets the boundary on the rest.
+model train_for_false_alarms(const training_job& job, const table& data, double rate) {
+  const std::vector<int> order = rbfsvm::random_source(job.how.seed).choose(data.x.rows(), data.x.rows());
+  const std::vector kept(order.begin() + data.x.rows() / 4, order.end());
+  const std::vector held(order.begin(), order.begin() + data.x.rows() / 4);
+  const samples x = refilled(data.x, data.missing, kept);
+  const model trained =
+      train_with_progress(job, [&](const recipe& how) { return fit(how, x.select(kept), {}); });
+  return with_false_alarm_rate(trained, x.select(held), rate);
+}
+
+void check_kernel(const recipe& how, const samples& x) {
+  if (how.kernel != kernel_kind::rbf) return;
+  const bool scaled = how.scale != "none";
+  const samples few = support::few_rows_of(x);
+  support::check_kernel(scaled ? scaler_for(how, rbfsvm::column_summary::of(few)).transform(few) : few,
+                        how.point.gamma, scaled);
 }
 
 /// Prints the lines that svm-train prints for -v.
@@ -205,10 +170,11 @@ void cross_validate(const training_job& job, const table& data) {
   const auto result = rbfsvm::cross_validate(fitter(job.how), data.x, data.y,
                                              {.folds = job.folds,
                                               .seed = job.how.seed,
-                                              .metric = chosen_metric(job),
-                                              .precomputed = job.how.kernel == kernel_type::precomputed,
+                                              .metric = support::metric_named("", is_regressor(job.how.type)),
+                                              .precomputed = job.how.kernel == kernel_kind::precomputed,
                                               .memory_mib = job.how.memory_mib,
-                                              .lone_classes = true});
+                                              .lone_classes = true,
+                                              .missing = data.missing});
   if (!is_regressor(job.how.type)) {
     std::cout << "Cross Validation Accuracy = " << 100 * result.score << "%\n";
     return;
@@ -220,90 +186,53 @@ void cross_validate(const training_job& job, const table& data) {
             << std::pow(truth.normalized().dot(predicted.normalized()), 2) << '\n';
 }
 
-/// The axes that were not given get the usual values, or one value where they do not apply.
-void complete_grid(training_job& job, const table& data) {
-  const recipe& how = job.how;
-  const bool has_c = how.type == rbfsvm::svm_type::svc || is_regressor(how.type);
-  const bool has_gamma = how.kernel != kernel_type::linear && how.kernel != kernel_type::precomputed;
-  // A regressor's C, epsilon and tolerance are in the targets' units. Very large C takes long there, and
-  // rarely wins.
-  const double spread = std::sqrt((data.y.array() - data.y.mean()).square().mean());
-  const int unit = is_regressor(how.type) && spread > 0 ? std::ilogb(spread) : 0;
-  job.how.tolerance *= std::exp2(std::max(unit, 0));  // the library itself tightens it for a small spread
-  const auto fill = [](std::vector<double>& axis, bool applies, const std::vector<double>& usual,
-                       double otherwise) {
-    if (axis.empty()) axis = applies ? usual : std::vector{otherwise};
-  };
-  fill(job.grid.c, has_c,
-       rbfsvm::powers_of_two(unit - 5,
-                             unit + (is_regressor(how.type) || how.kernel != kernel_type::rbf ? 9 : 15)),
-       how.point.c);
-  fill(job.grid.gamma, has_gamma, rbfsvm::powers_of_two(-15, how.kernel == kernel_type::rbf ? 3 : -1),
-       how.point.gamma);
-  fill(job.grid.epsilon, how.type == rbfsvm::svm_type::svr, rbfsvm::powers_of_two(unit - 5, unit - 1),
-       how.point.epsilon);
-  fill(job.grid.nu, !has_c, {0.05, 0.1, 0.2, 0.3, 0.5, 0.7}, how.point.nu);
-  job.grid.folds = job.folds > 0 ? job.folds : 5;
-  job.grid.seed = how.seed;
-  job.grid.memory_mib = how.memory_mib;
-  job.grid.lone_classes = true;
-  job.grid.metric = chosen_metric(job);
-  job.grid.precomputed = how.kernel == kernel_type::precomputed;
+}  // namespace
+
+table load(training_job& job) {
+  check(job);
+  prepare_reader(job);
+  const support::input_file file(job.data);
+  table data = job.reader.read_training<double>(file);
+  if (job.how.kernel == kernel_kind::precomputed) data.x = gram_matrix(data.x, job.reader.schema);
+  settle(job, file.path(), data.x.rows(), data.unlabelled_rows, data.y);
+  return data;
 }
 
-}  // namespace
+model calibrated(const training_job& job, const model& trained, const table& data) {
+  if (job.probability == 0) return trained;
+  return calibrate(trained, fitter(job.how), data.x, data.y,
+                   {.seed = job.how.seed,
+                    .precomputed = job.how.kernel == kernel_kind::precomputed,
+                    .memory_mib = job.how.memory_mib,
+                    .lone_classes = true,
+                    .missing = data.missing});
+}
+
+void save(const training_job& job, const model& trained) {
+  if (job.format != "libsvm")
+    return support::write_file(job.output, to_bytes(trained.with_schema(job.reader.schema)));
+  std::ostringstream text;
+  save_libsvm_model(trained, text, {job.reader.schema.zero_based});
+  support::write_file(job.output, text.str());
+}
 
 bool is_model(std::string_view start) {
   return rbfsvm::is_model_file(start) || start.starts_with("svm_type");
 }
 
 void train(training_job& job) {
-  if (job.output.empty()) job.output = std::filesystem::path(job.data).filename().string() + ".model";
+  refuse_if(job.data == "-" && job.output.empty() && job.folds == 0,
+            "DATA is standard input, so MODEL needs a name");
+  if (job.output.empty()) job.output = support::name_of(support::path_of(job.data).filename()) + ".model";
   if (job.folds > 0) job.output.clear();
   if (job.stream) return train_streamed(job);
   const table data = load(job);
+  check_kernel(job.how, data.x);
   if (job.folds > 0) return cross_validate(job, data);
+  if (job.false_alarms) return save(job, train_for_false_alarms(job, data, *job.false_alarms));
   save(job,
        calibrated(job, train_with_progress(job, [&](const recipe& how) { return fit(how, data.x, data.y); }),
                   data));
-}
-
-void tune(training_job& job) {
-  if (job.how.kernel == kernel_type::precomputed) job.how.scale = "none";
-  if (job.plot.empty()) job.plot = job.output + ".png";
-  support::check_replaceable(job.plot, {job.data, job.output}, job.force, "a picture",
-                             [](std::string_view start) { return start.starts_with("\x89PNG"); });
-  const table data = load(job);
-  refuse_if(job.how.type == rbfsvm::svm_type::one_class &&
-                std::set(data.y.begin(), data.y.end()) != std::set{-1.0, 1.0},
-            "to score a one-class model, tune needs normal rows labelled 1 and novel rows labelled -1; "
-            "otherwise use train");
-  complete_grid(job, data);
-  const auto result = [&] {
-    support::progress_bar bar("searching", job.quiet);
-    rbfsvm::grid_options grid = job.grid;
-    grid.progress = [&](double fraction) { bar.show(fraction); };
-    return grid_search(
-        [&](const samples& x, const Eigen::VectorXd& y, const rbfsvm::grid_point& point) {
-          recipe how = job.how;
-          how.point = point;
-          return fit_fold(how, x, y);
-        },
-        data.x, data.y, grid);
-  }();
-  job.how.point = result.best.point;
-  save(job, calibrated(job, result.model, data));
-  const std::string best = describe_best(job.grid, result.best);
-  if (!job.quiet) std::cout << best << '\n';
-  const auto failed = [](const rbfsvm::grid_cell& cell) { return !cell.error.empty(); };
-  if (const auto first = std::find_if(result.table.begin(), result.table.end(), failed);
-      first != result.table.end()) {
-    std::cerr << std::count_if(first, result.table.end(), failed)
-              << " cells failed. The first says: " << first->error << '\n';
-  }
-  if (result.best_on_edge)
-    std::cerr << "The best cell is on the edge of the grid, so a wider one may do better.\n";
-  draw_grid(job.plot, job.grid, result, std::filesystem::path(job.data).filename().string() + ". " + best);
 }
 
 }  // namespace cli

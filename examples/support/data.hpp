@@ -7,15 +7,16 @@
 namespace support {
 
 inline std::ifstream open_file(const std::string& path) {
-  std::ifstream in(std::filesystem::path(path), std::ios::binary);
-  if (!in || std::filesystem::is_directory(path))
+  std::ifstream in(path_of(path), std::ios::binary);
+  if (!in || std::filesystem::is_directory(path_of(path)))
     throw std::system_error(in ? EISDIR : errno, std::generic_category(), "cannot read " + path);
   return in;
 }
 
+/// `-` is standard input.
 inline std::string read_file(const std::string& path) {
   std::ostringstream bytes;
-  bytes << open_file(path).rdbuf();
+  path == "-" ? bytes << std::cin.rdbuf() : bytes << open_file(path).rdbuf();
   return std::move(bytes).str();
 }
 
@@ -24,7 +25,8 @@ class input_file {
  public:
   explicit input_file(std::string path) : path_(std::move(path)) {
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path_, ignored)) piped_ = read_file(path_);
+    if (path_ == "-" || !std::filesystem::is_regular_file(path_of(path_), ignored)) piped_ = read_file(path_);
+    if (path_ == "-") path_ = "standard input";
   }
 
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -43,12 +45,17 @@ template <class T>
 struct table {
   rbfsvm::samples<T> x;
   Eigen::VectorXd y;
+  std::vector<rbfsvm::missing_value> missing = {};
+  Index unlabelled_rows = 0;
 };
 
 /// Such as: column 3 ('age').
+inline std::string column_place(Index position, const std::string& name) {
+  return sentence({"column ", position + 1, name.empty() ? "" : " (" + quote(name) + ")"});
+}
+
 inline std::string label_place(const rbfsvm::schema& schema) {
-  return sentence({"column ", schema.label_column.value_or(0) + 1,
-                   schema.label_heading.empty() ? "" : " (" + quote(schema.label_heading) + ")"});
+  return column_place(schema.label_column.value_or(0), schema.label_heading);
 }
 
 class data_reader {
@@ -58,15 +65,22 @@ class data_reader {
 
   void add_options(CLI::App& app) {
     auto* group = app.add_option_group("Data files");
+    options_ = group;
     group->add_option("--label-column", label_column_,
                       "CSV: the label's column, by name or by number from 1");
     group->add_option("--separator", separator_, "CSV: one of , ; | tab space")
         ->check(CLI::IsMember({",", ";", "|", "tab", "space"}));
-    group->add_option("--ignore", ignored_, "CSV: names of columns to leave out, with commas")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->take_all()
-        ->default_str("");
+    add_list(*group, "--ignore", roles_[rbfsvm::column_role::ignored],
+             "CSV: columns to leave out, by name or number, with commas");
+    add_list(*group, "--id", roles_[rbfsvm::column_role::id],
+             "CSV: columns that name the rows, and go with the predictions");
+    add_list(*group, "--categorical", roles_[rbfsvm::column_role::category],
+             "CSV: columns to encode one-hot");
+    add_list(*group, "--numeric", roles_[rbfsvm::column_role::number],
+             "CSV: columns that are features as they stand");
+    add_list(*group, "--missing", missing_marks_,
+             "CSV: words that mean a missing value, in place of ?, NA, NaN and the like");
+    group->add_flag("--no-missing", no_missing_, "CSV: fill in nothing, not even an empty cell");
     group->add_flag("--no-label", no_label_, "CSV: every column is a feature, as for one-class training");
     group->add_flag("--decimal-comma", decimal_comma_, "CSV: a comma marks the decimals");
     group->add_flag_callback(
@@ -98,7 +112,8 @@ class data_reader {
   table<T> read_training(const input_file& file) {
     const auto keep = [&](auto data) {
       schema = data.schema;
-      return table<T>{rbfsvm::samples<T>(std::move(data.x)), std::move(data.y)};
+      return table<T>{rbfsvm::samples<T>(std::move(data.x)), std::move(data.y), std::move(data.missing),
+                      data.unlabelled_rows};
     };
     if (!is_libsvm(file)) return keep(rbfsvm::read_csv<T>(*file.open(), csv(), file.path()));
     return settling_base([&] { return keep(rbfsvm::read_libsvm<T>(*file.open(), libsvm(), file.path())); });
@@ -106,11 +121,12 @@ class data_reader {
 
   /// Passes on a later file in batches of about `values` stored values. A CSV file may lack labels.
   template <class T, class Use>
-  void read_batches(const input_file& file, Index values, const Use& use) const {
+  void read_batches(const input_file& file, Index values, bool keep_unlabelled, const Use& use) const {
     rbfsvm::schema known = schema;
     known.zero_based = libsvm().zero_based;
     const auto format = is_libsvm(file) ? rbfsvm::data_format::libsvm : rbfsvm::data_format::csv;
     rbfsvm::csv_options options = csv();
+    options.keep_unlabelled = keep_unlabelled;
     if (known.label_names.empty() && known.labels == rbfsvm::label_kind::numbers && !no_label_)
       options.labels = known.labels;
     try {
@@ -125,8 +141,8 @@ class data_reader {
   template <class T>
   [[nodiscard]] table<T> read_test(const input_file& file) const {
     table<T> all;
-    read_batches<T>(file, std::numeric_limits<Index>::max(), [&](const auto& batch) {
-      all = {batch.x, batch.y};
+    read_batches<T>(file, std::numeric_limits<Index>::max(), false, [&](const auto& batch) {
+      all = {batch.x, batch.y, {}, batch.unlabelled_rows};
     });
     if (all.y.size() == 0) throw std::runtime_error(file.path() + " has no column of labels");
     return all;
@@ -145,24 +161,44 @@ class data_reader {
                                 .header = header_,
                                 .labels = no_label_      ? rbfsvm::label_kind::none
                                           : text_labels_ ? rbfsvm::label_kind::text
-                                                         : schema.labels,
-                                .ignored_columns = ignored_};
-    if (const auto number = to_number<Index>(label_column_)) {
-      refuse_if(*number == 0, "--label-column counts from 1");
-      options.label_column = *number > 0 ? *number - 1 : *number;
-    } else if (!label_column_.empty()) {
-      options.label_column = label_column_;
+                                                         : schema.labels};
+    if (!label_column_.empty()) options.label_column = column_named(label_column_);
+    for (const auto& [role, columns] : roles_) {
+      for (const std::string& column : columns) options.roles.emplace_back(column_named(column), role);
     }
+    if (no_missing_ || !missing_marks_.empty()) options.missing_marks = missing_marks_;
+    if (!no_missing_ && options.missing_marks) options.missing_marks->emplace_back();
     return options;
+  }
+
+  /// The options that were given, for another command line.
+  [[nodiscard]] std::string arguments() const {
+    std::string text;
+    for (const CLI::Option* option : options_->get_options()) {
+      for (const std::string& value : option->results())
+        text += " " + (option->get_expected() == 0 ? option->get_name()
+                                                   : shell_word(option->get_name() + "=" + value));
+    }
+    return text;
   }
 
   [[nodiscard]] bool has_no_label() const { return no_label_; }
   [[nodiscard]] bool names_label() const { return !label_column_.empty(); }
 
  private:
+  static rbfsvm::csv_column column_named(const std::string& word) {
+    const auto number = to_number<Index>(word);
+    if (!number) return word;
+    refuse_if(*number == 0, "columns are counted from 1");
+    return *number > 0 ? *number - 1 : *number;
+  }
+
+  const CLI::App* options_ = nullptr;
   std::string label_column_;
   std::string separator_;
-  std::vector<std::string> ignored_;
+  std::map<rbfsvm::column_role, std::vector<std::string>> roles_;
+  std::vector<std::string> missing_marks_;
+  bool no_missing_ = false;
   bool no_label_ = false;
   bool decimal_comma_ = false;
   std::optional<bool> header_;

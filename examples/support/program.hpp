@@ -14,7 +14,6 @@
 #include <Eigen/Core>
 #include <filesystem>
 #include <iostream>
-#include <rbfsvm/rbfsvm.hpp>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -58,14 +57,101 @@ inline void read_decimals(CLI::App& app) {
 inline std::vector<std::string> arguments_of(int count, [[maybe_unused]] char** words) {
 #ifdef _WIN32
   SetConsoleOutputCP(CP_UTF8);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) _setmode(stream, _O_BINARY);
   std::vector<std::string> arguments;
   wchar_t** wide = CommandLineToArgvW(GetCommandLineW(), &count);
-  for (int k = 1; k < count; ++k) arguments.push_back(std::filesystem::path(wide[k]).string());
+  for (int k = 1; k < count; ++k) arguments.push_back(name_of(wide[k]));
   LocalFree(wide);
   return arguments;
 #else
   return {words + 1, words + count};
 #endif
+}
+
+/// A message of the library, with the programs' options in place of its own names.
+inline std::string in_options(std::string message) {
+  constexpr std::string_view names[][2] = {
+      {"rbfsvm: ", ""},
+      {"label_column (--label-column)", "--label-column"},
+      {"labels = label_kind::numbers (-s 3)", "-s 3"},
+      {"labels = label_kind::text (--text-labels)", "--text-labels"},
+      {"set header (--header or --no-header)", "give --header or --no-header"},
+      {"set decimal_mark (--decimal-comma)", "give --decimal-comma"},
+      {"missing_marks (--missing)", "--missing"},
+      {"roles (--categorical, --id or --ignore)", "--categorical, --id or --ignore"},
+      {"roles (--categorical)", "--categorical"},
+      {"roles (--id or --ignore)", "--id or --ignore"},
+      {"memory_mib (--memory)", "--memory"},
+      {"memory_mib must", "--memory must"},
+      {"class_weights has", "--weight has"},
+      {"the option zero_based is set", "--zero-based is given"},
+      {"the library's own (save_model)", "--format rbfsvm"},
+      {"; pass that to load_model too", ", so only a program that has that can use it"},
+      {"for a regressor set metric to metrics::rmse() or r_squared()",
+       "for a regressor use --metric rmse or r2"},
+      {"for regression set metric to metrics::rmse() or r_squared()",
+       "for regression use -s 3, with --metric rmse or r2"},
+      {"use train_svr", "use -s 3"},
+      {"train_one_class takes", "-s 2 takes"},
+      {"scale the features", "scale the features (--scale)"},
+      {"; pass one sample a row", ""}};
+  for (const auto& [own, option] : names) {
+    if (const std::size_t at = message.find(own); at != std::string::npos)
+      message.replace(at, own.size(), option);
+  }
+  for (const auto& [own, words] : {std::pair{"x has ", "the data has "},
+                                   {"y has ", "the column of labels has "},
+                                   {"c must ", "-c must "}}) {
+    if (message.starts_with(own)) message.replace(0, std::strlen(own), words);
+  }
+  return message;
+}
+
+/// A choice by name, or by its number from 0.
+template <class Enum>
+CLI::Option* add_choice(CLI::App& app, const std::string& flags, Enum& value,
+                        const std::vector<std::string>& names) {
+  std::map<std::string, Enum> choices;
+  std::string help;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (names[k].empty()) continue;
+    choices[names[k]] = choices[std::to_string(k)] = static_cast<Enum>(k);
+    help += sentence({k > 0 ? ", " : "", k, " ", names[k]});
+  }
+  return app
+      .add_option_function<std::string>(
+          flags, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
+      ->check(CLI::IsMember(choices).description(""))
+      ->type_name("CHOICE")
+      ->default_str(std::to_string(static_cast<int>(value)));
+}
+
+/// An option that takes a list with commas, and may be repeated.
+template <class Item>
+CLI::Option* add_list(CLI::App& app, const std::string& flags, std::vector<Item>& items,
+                      const std::string& help) {
+  return app.add_option(flags, items, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->take_all()
+      ->default_str("");
+}
+
+inline void add_metric_option(CLI::App& app, std::string& name) {
+  app.add_option("--metric", name, "By default accuracy, or rmse")
+      ->check(CLI::IsMember({"accuracy", "balanced", "f1", "auc", "rmse", "r2"}));
+}
+
+/// Without a name, the usual one.
+inline rbfsvm::metric metric_named(const std::string& name, bool regression) {
+  namespace metrics = rbfsvm::metrics;
+  const std::map<std::string, rbfsvm::metric> all{{"accuracy", metrics::accuracy()},
+                                                  {"balanced", metrics::balanced_accuracy()},
+                                                  {"f1", metrics::f1()},
+                                                  {"auc", metrics::auc()},
+                                                  {"rmse", metrics::rmse()},
+                                                  {"r2", metrics::r_squared()}};
+  return all.at(!name.empty() ? name : regression ? "rmse" : "accuracy");
 }
 
 /// Runs the chosen command's callback, and returns the exit status.
@@ -81,8 +167,7 @@ inline int run(CLI::App& app, std::vector<std::string> arguments) {
   } catch (const std::bad_alloc&) {
     std::cerr << app.get_name() << ": out of memory; use fewer features or rows, or a lower --memory\n";
   } catch (const std::exception& error) {
-    const std::string_view message = error.what();
-    std::cerr << app.get_name() << ": " << message.substr(message.starts_with("rbfsvm: ") ? 8 : 0) << '\n';
+    std::cerr << app.get_name() << ": " << in_options(error.what()) << '\n';
   }
   return 1;
 }

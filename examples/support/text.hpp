@@ -1,10 +1,12 @@
 #pragma once
 
-// Numbers to text and back, whatever the locale.
+// Numbers, names and paths as text, whatever the locale.
 
 #include <array>
 #include <charconv>
-#include <rbfsvm/io/numbers.hpp>
+#include <iomanip>
+#include <rbfsvm/rbfsvm.hpp>
+#include <sstream>
 #include <string>
 
 namespace support {
@@ -43,6 +45,53 @@ inline std::string sentence(std::initializer_list<phrase> parts) {
 inline std::string quote(std::string text) {
   for (char& c : text) c = static_cast<unsigned char>(c) < ' ' || c == 127 ? '?' : c;
   return "'" + text + "'";
+}
+
+/// For a CSV file. A spreadsheet would run text that starts like a formula, unless an apostrophe marks it.
+inline std::string csv_cell(const std::string& text) {
+  const bool formula = text.find_first_of("=+-@\t\r") == 0 && !to_number(text);
+  if (!formula && text.find_first_of(",;\"\r\n") == std::string::npos) return text;
+  std::ostringstream cell;
+  cell << std::quoted((formula ? "'" : "") + text, '"', '"');
+  return cell.str();
+}
+
+/// One word for a POSIX shell.
+inline std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_./:=,+-").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
+  return word + "'";
+}
+
+/// Names are UTF-8, which Windows would not assume.
+inline std::filesystem::path path_of(const std::string& name) {
+  return std::u8string(name.begin(), name.end());
+}
+
+inline std::string name_of(const std::filesystem::path& path) {
+  const std::u8string name = path.u8string();
+  return {name.begin(), name.end()};
+}
+
+/// Rows of cells in columns, of which the first is flush left.
+inline std::string aligned(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const auto& row : rows) {
+    for (std::size_t j = 0; j < row.size(); ++j) widths[j] = std::max(widths[j], row[j].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    text += row[0] + std::string(widths[0] - row[0].size(), ' ');
+    for (std::size_t j = 1; j < row.size(); ++j)
+      text += std::string(widths[j] + 2 - row[j].size(), ' ') + row[j];
+    text += '\n';
+  }
+  return text;
 }
 
 }  // namespace support

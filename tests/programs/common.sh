@@ -15,6 +15,8 @@ refused() {
 }
 # at_least LIMIT: the first number on standard input reaches it.
 at_least() { grep -oE '[0-9]+(\.[0-9]+)?' | awk -v limit="$1" 'NR == 1 { ok = $1 >= limit } END { exit !ok }'; }
+# has [OPTION] TEXT: standard input has it. Unlike grep -q, this reads to the end, so the writer finishes.
+has() { grep "$@" >/dev/null; }
 is_png() { [ "$(head -c 4 "$1" | tail -c 3)" = PNG ]; }
 # circle ROWS FIRST_INDEX: LIBSVM rows, labelled by whether they lie inside a circle.
 circle() {

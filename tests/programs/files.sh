@@ -37,7 +37,7 @@ echo "the label's column"
 table() { printf '%s\n' "$@" >table.csv; }
 table cement,age,strength 540.5,28,79.99 332.5,7,40.27 198.6,28,44.3 266.1,7,47.03
 refused '-s 3' rbfsvm train table.csv never.model
-rbfsvm train -s 3 table.csv other.model | grep -q strength
+rbfsvm train -s 3 table.csv other.model | has strength
 table Gender,Age,Salary,Purchased Male,19,19000,0 Female,35,20000,1 Female,26,43000,0 Male,27,57000,1
 refused Gender rbfsvm train table.csv never.model
 grep -q Purchased errors
@@ -54,17 +54,17 @@ refused 'not a class' rbfsvm predict table.csv other.model never.out
 
 echo "separators"
 table mpg,origin,name '18,usa,ford torino' '15,usa,buick skylark 320' '31,japan,datsun 710'
-rbfsvm train --label-column origin --ignore name table.csv other.model | grep -qF "'japan' (1) 'usa' (2)"
+rbfsvm train --label-column origin --ignore name table.csv other.model | has -F "'japan' (1), 'usa' (2)"
 table $'class\ttime\tsize' $'1\t10:30\t0.5' $'2\t11:45\t0.7'
 rbfsvm train -q --ignore time table.csv other.model
 table $'1\t10:30' $'2\t11:45'
-refused "'10:30'" rbfsvm train --separator tab --label-column 1 table.csv never.model
+rbfsvm train --separator tab --label-column 1 table.csv other.model | has 'one-hot: column 2'
 
 echo "a column that never varied"
 sed 's/$/ 3:7/' circle.txt >constant.txt
 echo '1 1:0.5 2:0.5 3:7000' >far.txt
 rbfsvm train -q --scale standard constant.txt other.model
-rbfsvm predict -q far.txt other.model other.out 2>&1 | grep -q 'ignored 1 value'
+rbfsvm predict -q far.txt other.model other.out 2>&1 | has 'ignored 1 value'
 rbfsvm train -q -s 2 -n 0.01 --scale standard constant.txt other.model
 [ "$(rbfsvm predict -q far.txt other.model /dev/stdout)" = -1 ]
 

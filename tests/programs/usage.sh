@@ -1,43 +1,11 @@
 #!/usr/bin/env bash
-# Runs `compare` and `rbfsvm` as a user would.
+# Runs `rbfsvm` as a user would.
 # shellcheck source=tests/programs/common.sh
 source "$(dirname "$0")/common.sh"
 
-echo "compare"
-compare --out demo >table 2>/dev/null
-[ "$(head -n 1 demo/results.csv)" = kernel,features,kernel_rmse,accuracy,agreement,train_seconds,predict_seconds,model_bytes ]
-grep '^exact' demo/results.csv | cut -d, -f4 | at_least 0.9
-grep '^fourier,1024' demo/results.csv | cut -d, -f5 | at_least 0.97
-grep -q Recommendation table
-for picture in error accuracy time boundaries; do is_png demo/$picture.png; done
-odd="it's \`touch pwned\` \$(touch pwned) \"@x_1^2\".csv"
-cp "$shapes" "$odd"
-compare "$odd" --out "|odd 'folder'" --seeds 1 --exact-rows 20 >table 2>/dev/null
-grep -q 'subsample of 20' table
-grep -q 'picked' table
-is_png "|odd 'folder'/accuracy.png"
-[ ! -e pwned ]
-# The command that it prints trains the models of its table.
-awk '{ sub(/^1:/, "", $2); sub(/^2:/, "", $3); print $1, "1:" 100 * $2, "2:" $3 + 7 }' circle.txt >wide.txt
-head -n 400 wide.txt >wide.train
-tail -n 200 wide.txt >wide.test
-for width in "" "--scale -g 1"; do
-  # shellcheck disable=SC2086
-  read -ra recipe < <(compare wide.train wide.test --seeds 1 $width 2>/dev/null | grep -o 'rbfsvm train.*')
-  for row in "exact,0" "fourier,16 --fourier 16" "nystroem,16 --nystroem 16"; do
-    read -r name approximation <<<"$row"
-    # shellcheck disable=SC2086
-    "${recipe[@]}" -q $approximation wide.train wide.model
-    right=$(rbfsvm predict wide.test wide.model wide.out | sed 's/.*(\([0-9]*\)\/.*/\1/')
-    grep "^$name," compare-results/results.csv | awk -F, -v right="$right" '{ exit (200 * $4 - right) ^ 2 > 1.1 }'
-  done
-done
-refused excludes compare -g 1 --sigma 1
-refused 'No such file' compare absent.txt
-
 echo "train and predict"
 rbfsvm train -q -c 10 -g 2 circle.txt circle.model
-rbfsvm predict circle.txt circle.model exact.out | grep -qF '(586/600)' # as svm-train and svm-predict give
+rbfsvm predict circle.txt circle.model exact.out | has -F '(586/600)' # as svm-train and svm-predict give
 [ "$(wc -l <exact.out)" = 600 ]
 for options in "--nystroem 50" "--fourier 200" "--taylor 8" "--nystroem 50 --stream --scale" "-s 1 -n 0.2" "-t 1 -d 2 -r 1" \
   "--scale=standard -b 1" "--scale standard" "--format libsvm -w1 1.1 -w-1 1.2" "--type nu-svc --nu 0.2 --balanced"; do
@@ -79,7 +47,7 @@ rbfsvm predict -q formula.txt other.model other.csv
 grep -qF "\"'=1+1\"" other.csv
 # This gnuplot prints the title that the real one would draw.
 mkdir spy
-printf '#!/bin/sh\ntee script | %s\nsed -n "s/^set title /print /p" script | %s 2>title\n' "$(command -v gnuplot)"{,} >spy/gnuplot
+printf '#!/bin/sh\ntee script | %s\nsed -n "s/^set multiplot layout [0-9,]* title /print /p" script | %s 2>title\n' "$(command -v gnuplot)"{,} >spy/gnuplot
 chmod +x spy/gnuplot
 name='v1.2-07 `id` "é" $1@x\3.csv'
 cp "$shapes" "$name"
@@ -103,7 +71,7 @@ refused 'not a key' rbfsvm predict circle.txt exact.out never.out
 refused 'c must be positive' rbfsvm train -c 0 circle.txt never.model
 refused 'for regression use -s 3' rbfsvm train wave.txt never.model
 refused 'novel rows labelled -1' rbfsvm tune -s 2 wave.txt never.model
-rbfsvm train --help | grep -q Examples
+rbfsvm train --help | has Examples
 
 echo "Ctrl-C"
 circle 200000 1 | awk '{ $1 = NR % 2; print }' >noise.txt
