@@ -30,8 +30,8 @@ endfunction()
 # The tests mirror the library's folders. Most are compiled in two units, so that the headers are not parsed for each.
 set(width_files base/vector_math.cpp tiles/tile.cpp solver/smo.cpp)
 set(first_unit base/sizes.cpp base/threads.cpp solver/exact.cpp solver/linear.cpp svm/inputs.cpp svm/maps.cpp
-               svm/properties.cpp svm/stopping.cpp svm/training.cpp)
-set(second_unit data/input.cpp data/scaler.cpp matrix/precision.cpp kernels/kernels.cpp features/features.cpp
+               svm/properties.cpp svm/stopping.cpp svm/training.cpp tuning/tune.cpp io/tables.cpp)
+set(second_unit data/input.cpp data/ranges.cpp data/scaler.cpp matrix/precision.cpp kernels/kernels.cpp features/features.cpp
                 model/model.cpp tuning/tuning.cpp io/model_files.cpp)
 rbfsvm_test(library_tests ${first_unit} ${second_unit} io/readers.cpp io/atomic_file.cpp ${width_files})
 if(UNIX AND NOT EMSCRIPTEN)
@@ -61,12 +61,14 @@ rbfsvm_program(math_flags_test base/math_flags.cpp)
 add_test(NAME math_flags COMMAND math_flags_test)
 
 if(RBFSVM_EXAMPLES)
-  foreach(part IN ITEMS usage files libsvm memory)
+  foreach(part IN ITEMS usage tables compare files libsvm memory)
     add_test(NAME programs_${part} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs/${part}.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     set_tests_properties(programs_${part} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
   add_test(NAME links_no_solver COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs/links.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_test(NAME quickstart COMMAND quickstart)
+  add_test(NAME one_call COMMAND one_call)
+  set_tests_properties(one_call PROPERTIES PASS_REGULAR_EXPRESSION "(0.9[7-9][0-9]*|1) inside")
   add_test(NAME small_solver COMMAND small_solver)
   set_tests_properties(small_solver PROPERTIES PASS_REGULAR_EXPRESSION
                        "exact: accuracy 0.9[7-9].*Taylor: accuracy 0.9[7-9].*Fourier: accuracy 0.9[7-9]")

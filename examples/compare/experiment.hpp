@@ -8,8 +8,11 @@ namespace compare {
 
 struct measurement {
   double kernel_rmse = 0;
-  double accuracy = 0;
+  double score = 0;  ///< by the chosen metric
+  double standard_error = 0;
+  double usual_score = 0;  ///< the accuracy, or the RMSE
   double agreement = 0;
+  double operations = 0;  ///< in the prediction of one row
   double train_seconds = 0;
   double predict_seconds = 0;
   double model_bytes = 0;
@@ -22,10 +25,15 @@ struct candidate {
   int degree = 0;                      ///< Taylor's
   std::vector<measurement> runs = {};  ///< one for each seed
   rbfsvm::model<float> model = {};
-  std::string skipped = {};  ///< the reason
+  std::string skipped = {};         ///< the reason
+  Index asked_features = features;  ///< Nystroem may give fewer
 
   [[nodiscard]] std::string name() const {
     return degree > 0 ? sentence({kernel, ", degree ", degree}) : kernel;
+  }
+
+  [[nodiscard]] std::string title() const {
+    return features > 0 ? sentence({name(), ", ", features, " features"}) : name();
   }
 
   [[nodiscard]] double mean(double measurement::*what) const {
@@ -42,46 +50,93 @@ struct candidate {
   }
 };
 
+/// About how many multiply-adds a model needs for one row like these. Unlike a time, it is the same in every
+/// run.
+inline double operations_of(const rbfsvm::model<float>& trained, const rbfsvm::samples<float>& x) {
+  constexpr double function = 20;  // an exponential, or a sine and a cosine
+  const double values = static_cast<double>(x.stored()) / static_cast<double>(x.rows());
+  if (trained.has_support_vectors())
+    return static_cast<double>(trained.support_vectors().rows()) * (values + function) +
+           static_cast<double>(trained.coefficients().nonZeros());
+  const rbfsvm::kernel_description kernel = trained.kernel();
+  const auto outputs = static_cast<double>(trained.biases().size());
+  if (kernel.map == rbfsvm::map_kind::fourier)
+    return static_cast<double>(kernel.features) * ((values + function) / 2 + outputs);
+  constexpr double monomial = 16;  // they are not vectorised
+  double monomials = 1;
+  for (int j = 1; j <= kernel.degree; ++j) monomials *= (values + j) / j;
+  return monomials * (monomial + outputs);
+}
+
 class experiment {
  public:
   experiment(const problem& data, const settings& given) : data_(data), given_(given) {}
 
+  /// The exact kernel comes first, and the baseline last.
   std::vector<candidate> run() {
-    run_exact();
-    const auto& x = data_.train.x;
-    for (const int degree : x.cols() <= 4 ? std::vector{1, 2, 4, 8, 12} : std::vector{1, 2, 3, 4}) {
-      const rbfsvm::taylor_kernel map(data_.exact, x, {.degree = degree});
-      try_map({"taylor", map.features(), degree}, 1,
-              [&](std::uint64_t) { return rbfsvm::taylor_kernel(data_.exact, x, {.degree = degree}); });
+    using rows = rbfsvm::samples<float>;
+    const auto exact = data_.exact();
+    const rows& first = data_.splits[0].train.x;
+    if (first.rows() > given_.exact_rows)
+      std::cout << "The exact kernel is trained on a subsample of " << given_.exact_rows
+                << " rows (--exact-rows).\n";
+    candidate reference{"exact"};
+    measure(reference, 0, [&](const rows&, std::uint64_t) { return exact; });
+    results_.push_back(reference);
+    for (const int degree : first.cols() <= 4 ? std::vector{1, 2, 4, 8, 12} : std::vector{1, 2, 3, 4}) {
+      const auto make = [&](const rows& x, std::uint64_t) {
+        return rbfsvm::taylor_kernel(exact, x, {.degree = degree});
+      };
+      candidate next{"taylor", make(first, 0).features(), degree};
+      if (next.features > (first.rows() > given_.exact_rows ? 5000 : 1'000'000))
+        next.skipped = "it would be no cheaper than the exact kernel";
+      try_map(next, 1, make);
     }
     for (const Index size : {16, 64, 256, 1024}) {
-      try_map({"fourier", size}, given_.seeds, [&](std::uint64_t seed) {
-        return rbfsvm::fourier_kernel(data_.exact, x, {.features = size, .seed = seed});
+      try_map({"fourier", size}, given_.seeds, [&](const rows& x, std::uint64_t seed) {
+        return rbfsvm::fourier_kernel(exact, x, {.features = size, .seed = seed});
       });
     }
     for (const Index size : {16, 64, 256, 1024}) {
       candidate next{"nystroem", size};
-      if (const candidate& last = results_.back(); last.kernel == next.kernel && 5 * last.features < size) {
+      if (const candidate& last = results_.back(); last.kernel == next.kernel && 5 * last.features < size)
         next.skipped = sentence({last.features, " landmarks already span these rows"});
-      }
-      try_map(next, given_.seeds, [&](std::uint64_t seed) {
-        return rbfsvm::nystroem_kernel(data_.exact, x, {.features = size, .seed = seed});
+      try_map(next, given_.seeds, [&](const rows& x, std::uint64_t seed) {
+        return rbfsvm::nystroem_kernel(exact, x, {.features = size, .seed = seed});
       });
     }
+    results_.push_back(baseline());
     return results_;
   }
 
  private:
-  void run_exact() {
-    table rows = data_.train;
-    if (rows.x.rows() > given_.exact_rows) {
-      rows = sample_of(rows, given_.exact_rows);
-      std::cout << "The exact kernel is trained on a subsample of " << rows.x.rows()
-                << " rows (--exact-rows).\n";
+  /// The predictions for the test rows of all splits, and what the metric takes in their place.
+  struct answers {
+    std::vector<double> predictions;
+    std::vector<double> measured;
+  };
+
+  [[nodiscard]] measurement scored(const answers& given, measurement run) const {
+    run.score = data_.metric(data_.truth, given.measured);
+    run.standard_error = data_.metric.standard_error(data_.truth, given.measured);
+    const rbfsvm::metric usual = support::metric_named("", data_.regression);
+    run.usual_score = usual(data_.truth, given.predictions);
+    run.agreement = usual(exact_predictions_, given.predictions);
+    return run;
+  }
+
+  /// The commonest class, or the mean.
+  [[nodiscard]] candidate baseline() const {
+    answers all;
+    for (const split& part : data_.splits) {
+      const auto sizes = support::class_sizes(part.train.y);
+      const auto commonest = std::max_element(
+          sizes.begin(), sizes.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+      all.predictions.resize(all.predictions.size() + static_cast<std::size_t>(part.test.y.size()),
+                             data_.regression ? part.train.y.mean() : commonest->first);
     }
-    candidate exact{"exact"};
-    measure(exact, "exact", rows, HUGE_VAL, [&] { return data_.exact; });
-    results_.push_back(exact);
+    all.measured = data_.metric.on_scores ? std::vector<double>(all.predictions.size()) : all.predictions;
+    return {.kernel = "baseline", .runs = {scored(all, {})}};
   }
 
   /// A size that fails or runs out of time is skipped, and so are the larger ones of its kind.
@@ -89,59 +144,76 @@ class experiment {
   void try_map(candidate next, int seeds, const Make& make) {
     const candidate& last = results_.back();
     if (last.kernel == next.kernel && !last.skipped.empty()) next.skipped = last.skipped;
-    const std::string title = sentence({next.name(), ", ", next.features, " features"});
     try {
-      for (int seed = 0; seed < seeds && next.skipped.empty(); ++seed) {
-        measure(next, title, data_.train, given_.seconds,
-                [&] { return make(static_cast<std::uint64_t>(seed)); });
-      }
+      for (int k = 0; k < seeds && next.skipped.empty(); ++k)
+        measure(next, given_.seed + static_cast<std::uint64_t>(k), make);
     } catch (const std::invalid_argument& error) {
-      next.skipped = error.what();
+      next.skipped = support::in_options(error.what());
     } catch (const rbfsvm::convergence_error& error) {
-      next.skipped = error.what();
+      next.skipped = support::in_options(error.what());
     }
     results_.push_back(std::move(next));
   }
 
-  template <class Make>
-  void measure(candidate& result, const std::string& title, const table& rows, double seconds,
-               const Make& make) {
-    if (result.runs.empty() && isatty(STDERR_FILENO) == 0) std::cerr << "training " << title << '\n';
-    support::progress_bar bar(title);
-    auto start = std::chrono::steady_clock::now();
-    const auto lap = [&] {
-      return std::chrono::duration<double>(std::chrono::steady_clock::now() -
-                                           std::exchange(start, std::chrono::steady_clock::now()))
-          .count();
+  template <class Kernel>
+  rbfsvm::fit_result<float> train(const Kernel& kernel, const table& rows, support::progress_bar& bar) const {
+    const auto complete = [&](auto options) {
+      options.tolerance = data_.tolerance;
+      options.progress = [&](const rbfsvm::training_progress& now) { bar.show(now.fraction); };
+      if (!results_.empty()) options.time_limit_seconds = given_.seconds;
+      return options;
     };
-    const auto kernel = make();
-    const auto fit =
-        rbfsvm::train_svc(kernel, rows.x, rows.y,
-                          {.c = given_.c,
-                           .progress = [&](const rbfsvm::training_progress& now) { bar.show(now.fraction); },
-                           .time_limit_seconds = seconds});
-    measurement run{.train_seconds = lap()};
-    if (!fit.report.converged()) {
-      result.skipped = sentence({"training takes more than ", seconds, " seconds (--seconds)"});
-      return;
+    return data_.regression ? train_svr(kernel, rows.x, rows.y,
+                                        complete(rbfsvm::svr_options{data_.point.c, data_.point.epsilon}))
+                            : train_svc(kernel, rows.x, rows.y, complete(rbfsvm::svc_options{data_.point.c}));
+  }
+
+  /// Adds a run over all splits. Its times and sizes are those of one model.
+  template <class Make>
+  void measure(candidate& result, std::uint64_t seed, const Make& make) {
+    if (result.runs.empty() && isatty(STDERR_FILENO) == 0) std::cerr << "training " << result.title() << '\n';
+    support::progress_bar bar(result.title());
+    const double share = 1 / static_cast<double>(data_.splits.size());
+    measurement run;
+    answers all;
+    for (const split& part : data_.splits) {
+      const table rows = results_.empty() && part.train.x.rows() > given_.exact_rows
+                             ? sample_of(part.train, given_.exact_rows)
+                             : part.train;
+      auto start = std::chrono::steady_clock::now();
+      const auto lap = [&] {
+        const auto earlier = std::exchange(start, std::chrono::steady_clock::now());
+        return std::chrono::duration<double>(start - earlier).count();
+      };
+      const auto kernel = make(rows.x, seed);
+      const auto [trained, report] = train(kernel, rows, bar);
+      run.train_seconds += share * lap();
+      if (!report.converged()) {
+        result.skipped = sentence({"training takes more than ", given_.seconds, " seconds (--seconds)"});
+        return;
+      }
+      const Eigen::VectorXd predicted = trained.predict(part.test.x);
+      run.predict_seconds += share * lap();
+      const Eigen::VectorXd measured =
+          data_.metric.on_scores ? Eigen::VectorXd(trained.decision_values(part.test.x)) : predicted;
+      all.predictions.insert(all.predictions.end(), predicted.begin(), predicted.end());
+      all.measured.insert(all.measured.end(), measured.begin(), measured.end());
+      run.model_bytes += share * static_cast<double>(trained.bytes());
+      run.operations += share * operations_of(trained, rows.x);
+      if (&part != data_.splits.data()) continue;
+      run.kernel_rmse = rbfsvm::approximation_error(kernel, data_.exact(), rows.x).rms;
+      if (!result.model.empty()) continue;
+      result.model = trained;
+      result.features = trained.kernel().features;
     }
-    const Eigen::VectorXd predicted = fit.model.predict(data_.test.x);
-    run.predict_seconds = lap();
-    if (results_.empty()) exact_predictions_ = predicted;
-    run.accuracy = rbfsvm::metrics::accuracy()(data_.test.y, predicted);
-    run.agreement = rbfsvm::metrics::accuracy()(exact_predictions_, predicted);
-    run.kernel_rmse = rbfsvm::approximation_error(kernel, data_.exact, data_.train.x).rms;
-    run.model_bytes = static_cast<double>(fit.model.bytes());
-    result.runs.push_back(run);
-    if (!result.model.empty()) return;
-    result.model = fit.model;
-    if constexpr (requires { kernel.features(); }) result.features = kernel.features();
+    if (results_.empty()) exact_predictions_ = all.predictions;
+    result.runs.push_back(scored(all, run));
   }
 
   const problem& data_;
   const settings& given_;
   std::vector<candidate> results_;
-  Eigen::VectorXd exact_predictions_;
+  std::vector<double> exact_predictions_;
 };
 
 }  // namespace compare

@@ -1,86 +1,116 @@
 #pragma once
 
-#include "../support/output.hpp"
-#include "experiment.hpp"
-
 // The table, the recommendation and results.csv.
+
+#include "experiment.hpp"
 
 namespace compare {
 
-inline void print_table(const std::vector<candidate>& results) {
+/// Shares are in percent.
+inline std::string score_text(const problem& data, double value) {
+  return data.regression ? support::to_text(value, std::chars_format::general, 4)
+                         : support::fixed(100 * value, 2);
+}
+
+inline std::string score_name(const problem& data) {
+  return data.metric.name + (data.regression ? "" : " %");
+}
+
+inline void print_table(const problem& data, const std::vector<candidate>& results) {
   using support::fixed;
-  std::vector<std::vector<std::string>> rows{{"kernel", "features", "kernel RMSE", "accuracy %", "+/-",
-                                              "agreement %", "train s", "predict s", "model KiB"}};
+  std::vector<std::vector<std::string>> rows{
+      {"kernel", "features", score_name(data), "+/-", data.regression ? "RMS from exact" : "agreement %",
+       "kernel RMSE", "train s", "predict s", "operations", "model KiB"}};
   for (const candidate& c : results) {
-    rows.push_back(
-        {c.name(), c.features > 0 ? std::to_string(c.features) : "-",
-         fixed(c.mean(&measurement::kernel_rmse), 6), fixed(100 * c.mean(&measurement::accuracy), 2),
-         c.runs.size() > 1 ? fixed(100 * c.spread(&measurement::accuracy), 2) : "",
-         fixed(100 * c.mean(&measurement::agreement), 2), fixed(c.mean(&measurement::train_seconds), 3),
-         fixed(c.mean(&measurement::predict_seconds), 4),
-         fixed(c.mean(&measurement::model_bytes) / 1024, 1)});
+    rows.push_back({c.name(), c.features > 0 ? std::to_string(c.features) : "-",
+                    score_text(data, c.mean(&measurement::score)),
+                    score_text(data, c.mean(&measurement::standard_error))});
+    if (c.model.empty()) continue;
+    rows.back().insert(
+        rows.back().end(),
+        {score_text(data, c.mean(&measurement::agreement)), fixed(c.mean(&measurement::kernel_rmse), 6),
+         fixed(c.mean(&measurement::train_seconds), 3), fixed(c.mean(&measurement::predict_seconds), 4),
+         fixed(c.mean(&measurement::operations), 0), fixed(c.mean(&measurement::model_bytes) / 1024, 1)});
   }
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : rows) {
-    for (std::size_t j = 0; j < row.size(); ++j) widths[j] = std::max(widths[j], row[j].size());
-  }
-  for (const auto& row : rows) {
-    std::cout << '\n' << row[0] << std::string(widths[0] - row[0].size(), ' ');
-    for (std::size_t j = 1; j < row.size(); ++j)
-      std::cout << std::string(widths[j] + 2 - row[j].size(), ' ') << row[j];
-  }
-  std::cout
-      << "\n\nRandom maps show the mean over their seeds; +/- is the standard deviation of the accuracy.\n";
+  std::cout << '\n'
+            << support::aligned(rows)
+            << "\n+/- is the standard error. Operations are the multiply-adds to predict one row. Random "
+               "maps show the mean over\n"
+            << "their seeds. The baseline always predicts the "
+            << (data.regression ? "mean.\n" : "commonest class.\n");
 }
 
-/// gamma is printed in full, since accuracy can turn on its last digits.
-inline void print_recipe(const problem& data, const settings& given) {
-  std::cout
-      << "On the same training rows, a line is built by: rbfsvm train" << (data.scaled ? " --scale" : "")
-      << " -c " << support::to_text(given.c) << " -g " << support::to_text(data.exact.gamma())
-      << "\nwith --taylor DEGREE, or with --fourier or --nystroem FEATURES and a --seed of seeds.csv.\n";
+/// The numbers are printed in full, since a score can turn on their last digits.
+inline std::string training_command(const problem& data, const settings& given, const candidate& choice) {
+  using support::to_text;
+  std::string line =
+      sentence({"rbfsvm train", given.scale ? " --scale" : "", " -s ", static_cast<int>(given.type), " -c ",
+                to_text(data.point.c), " -g ", to_text(data.point.gamma)});
+  if (data.regression) line += " -p " + to_text(data.point.epsilon) + " -e " + to_text(data.tolerance);
+  if (choice.degree > 0) line += sentence({" --taylor ", choice.degree});
+  if (choice.degree == 0 && choice.features > 0)
+    line += sentence({" --", choice.kernel, " ", choice.asked_features, " --seed ", given.seed});
+  return line + given.reader.arguments() + " " + support::shell_word(given.train) + " " +
+         support::shell_word(given.output("recommended.model"));
 }
 
-/// The cheapest to train and predict with, among those within half a point of the best accuracy.
-inline void recommend(const std::vector<candidate>& results) {
-  double best = 0;
-  for (const candidate& c : results) best = std::max(best, c.mean(&measurement::accuracy));
-  const auto cost = [&](const candidate& c) {
-    return c.mean(&measurement::accuracy) < best - 0.005
-               ? HUGE_VAL
-               : c.mean(&measurement::train_seconds) + c.mean(&measurement::predict_seconds);
+/// The exact kernel, unless an approximation is within a standard error of it and clearly cheaper. No time
+/// enters, so the same data and seed give the same advice.
+inline void recommend(const problem& data, const settings& given, const std::vector<candidate>& results) {
+  constexpr double clearly_cheaper = 3;
+  const candidate& exact = results.front();
+  const auto cost = [](const candidate& c) { return c.mean(&measurement::operations); };
+  const auto behind = [&](const candidate& c) {
+    return (data.metric.higher_is_better ? 1 : -1) *
+           (exact.mean(&measurement::score) - c.mean(&measurement::score));
   };
-  const candidate& choice = *std::min_element(
-      results.begin(), results.end(), [&](const auto& a, const auto& b) { return cost(a) < cost(b); });
-  std::cout << "Recommendation: " << choice.name()
-            << (choice.features > 0 ? sentence({" with ", choice.features, " features"}) : "")
-            << ". It is the fastest to train and predict (" << support::fixed(cost(choice), 3)
-            << " s) of those within half a point of the best accuracy ("
-            << support::fixed(100 * choice.mean(&measurement::accuracy), 2) << "% against "
-            << support::fixed(100 * best, 2) << "%).\n";
+  const double noise = exact.mean(&measurement::standard_error);
+  const candidate* choice = &exact;
+  for (const candidate& c : results) {
+    if (!c.model.empty() && behind(c) <= noise && clearly_cheaper * cost(c) <= cost(exact) &&
+        cost(c) < cost(*choice))
+      choice = &c;
+  }
+  if (behind(results.back()) <= noise)
+    std::cout << "The exact model is no better than the baseline, so these features may say little about the "
+                 "label.\n";
+  std::cout << "Recommendation: " << choice->title() << ". "
+            << (choice == &exact
+                    ? "No approximation is both within a standard error of it and three times cheaper."
+                    : sentence({"It is within a standard error of the exact model, and predicts with ",
+                                support::fixed(cost(exact) / cost(*choice), 0), " times fewer operations."}))
+            << " To train it on all rows:\n"
+            << training_command(data, given, *choice) << std::endl;
 }
 
 /// results.csv holds the means, and seeds.csv every run.
-inline void write_tables(const std::vector<candidate>& results, const std::filesystem::path& folder) {
-  const std::string header =
-      "kernel,features,kernel_rmse,accuracy,agreement,train_seconds,predict_seconds,model_bytes";
-  const auto line = [](const candidate& c) {
+inline void write_tables(const problem& data, const settings& given, const std::vector<candidate>& results) {
+  const std::string usual = data.regression ? "rmse" : "accuracy";
+  const bool other_metric = !given.metric.empty() && given.metric != usual;
+  const std::string header = sentence(
+      {"kernel,features,kernel_rmse,", usual, ",agreement,train_seconds,predict_seconds,model_bytes"});
+  const std::string added =
+      sentence({",operations", other_metric ? "," + given.metric : "", ",standard_error\n"});
+  const auto line = [&](const candidate& c, const std::string& seed) {
     std::string text = sentence({c.kernel, ",", c.features});
-    for (const auto what : {&measurement::kernel_rmse, &measurement::accuracy, &measurement::agreement,
-                            &measurement::train_seconds, &measurement::predict_seconds}) {
+    for (const auto what : {&measurement::kernel_rmse, &measurement::usual_score, &measurement::agreement,
+                            &measurement::train_seconds, &measurement::predict_seconds})
       text += sentence({",", c.mean(what)});
-    }
-    return text + sentence({",", std::llround(c.mean(&measurement::model_bytes))});
+    return text + sentence({",", std::llround(c.mean(&measurement::model_bytes)), seed, ",",
+                            std::llround(c.mean(&measurement::operations)),
+                            other_metric ? sentence({",", c.mean(&measurement::score)}) : "", ",",
+                            c.mean(&measurement::standard_error), "\n"});
   };
-  std::string means = header + "\n";
-  std::string runs = header + ",seed\n";
+  std::string means = header + added;
+  std::string runs = header + ",seed" + added;
   for (const candidate& c : results) {
-    means += line(c) + "\n";
-    for (std::size_t seed = 0; seed < c.runs.size(); ++seed)
-      runs += sentence({line({c.kernel, c.features, c.degree, {c.runs[seed]}}), ",", seed, "\n"});
+    means += line(c, "");
+    for (std::size_t k = 0; k < c.runs.size(); ++k)
+      runs += line({.kernel = c.kernel, .features = c.features, .runs = {c.runs[k]}},
+                   "," + support::to_text(given.seed + k));
   }
-  support::write_file(folder / "results.csv", means);
-  support::write_file(folder / "seeds.csv", runs);
+  support::write_file(given.output("results.csv"), means);
+  support::write_file(given.output("seeds.csv"), runs);
 }
 
 }  // namespace compare
