@@ -192,14 +192,17 @@ EXPORTED bench_features(const recipe* how, const matrix* x, const matrix* rows, 
   });
 }
 
-/// The best accuracy on the usual grid.
-EXPORTED bench_search(const matrix* x, const double* y, double* out) {
-  const auto fit = [](const auto& rows, const auto& labels, const rbfsvm::grid_point& p) {
-    return train_svc(rbfsvm::rbf_kernel<double>::from_gamma(p.gamma), rows, labels,
-                     {.c = p.c, .warm_start = p.warm_start});
-  };
-  return guarded(
-      [&] { *out = grid_search(fit, view<double>(*x), Eigen::VectorXd::Map(y, x->rows)).best.score; });
+/// The best accuracy on the usual grid, and its C and gamma.
+EXPORTED bench_search(const matrix* x, const double* y, Index staged, double* out) {
+  return with_samples(*x, [&]<class T>(const rbfsvm::samples<T>& data) {
+    const auto fit = [](const auto& rows, const auto& labels, const rbfsvm::grid_point& p) {
+      return train_svc(rbfsvm::rbf_kernel<T>::from_gamma(p.gamma), rows, labels,
+                       {.c = p.c, .warm_start = p.warm_start});
+    };
+    const Eigen::VectorXd labels = Eigen::VectorXd::Map(y, x->rows);
+    const auto best = (staged != 0 ? staged_search(fit, data, labels) : grid_search(fit, data, labels)).best;
+    Eigen::Vector3d::Map(out) << best.score, best.point.c, best.point.gamma;
+  });
 }
 
 /// Writes a LIBSVM file of points with a noisy, curved boundary.

@@ -9,7 +9,8 @@ from . import approximate, calls, exact, large
 from .data import Context, generate
 
 ALL = [
-    *(exact.training, exact.types, exact.untuned, exact.lambdas, exact.threads, exact.search),
+    *(exact.training, exact.types, exact.untuned, exact.lambdas, exact.threads),
+    *(exact.search, exact.stages),
     *(calls.small, calls.one, calls.gram, calls.readers, calls.programs),
     *(approximate.maps, approximate.variants, approximate.transform, approximate.prediction),
     *(large.large, large.stream, large.mpi),

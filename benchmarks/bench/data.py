@@ -24,6 +24,9 @@ PARAMETERS = {
     "cadata": (10, 8),
     "sector": (10, 1),
     "covtype-tenth": (32, 32),
+    "magic": (100, 8),
+    "cpusmall": (100, 2),
+    "coats": (10, 0.02),
     "fashion": (10, 0.01),
     "covtype": (32, 32),
 }

@@ -216,8 +216,8 @@ def search(context: Context) -> None:
     grid = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
 
     def own_search(w: Workload) -> tuple[float, float]:
-        best = np.zeros(1)
-        return best_time(lambda: ours.call("bench_search", ours.view(w.x), w.y, best)), best[0]
+        best = np.zeros(3)
+        return best_time(lambda: ours.call("bench_search", ours.view(w.x), w.y, 0, best)), best[0]
 
     def their_search(w: Workload) -> tuple[float, float]:
         with joblib.parallel_config("multiprocessing"):
@@ -231,3 +231,22 @@ def search(context: Context) -> None:
         (own, a), (theirs, b) = finished(partial(own_search, part)), finished(partial(their_search, part))
         table.row(w.name, own, theirs, table.ratio(theirs, own), f"{figure(100 * a)} / {figure(100 * b)}")
     table.summary(15, 15)
+
+
+def stages(context: Context) -> None:
+    """The staged search against the full grid, on 5,000 rows and on all."""
+    table = Table("Staged search", "Workload", "Rows", "Seconds", "Full grid", "Speed-up", "Test accuracy")
+
+    def run(w: Workload, staged: int) -> tuple[float, float]:
+        best = np.zeros(3)
+        seconds = best_time(lambda: ours.call("bench_search", ours.view(w.x), w.y, staged, best))
+        model = ours.Model(ours.recipe(best[2], c=best[1])).fit(w.x, w.y)
+        return seconds, w.score(model.predict(w.test_x))
+
+    sampled = context.workloads("magic", "ijcnn1", "letter", "a9a", "w8a", "skin", "covtype-tenth", kind="svc")
+    whole = [] if context.quick else context.workloads("magic", "ijcnn1", kind="svc")
+    for w in [w.head(500 if context.quick else 5000) for w in sampled] + whole:
+        part = w.stored(np.float32, dense=not sparse.issparse(w.x))
+        (own, a), (full, b) = finished(partial(run, part, 1)), finished(partial(run, part, 0))
+        table.row(w.name, len(w.y), own, full, table.ratio(full, own), f"{a:.2f} / {b:.2f}")
+    table.summary(4, 1)
