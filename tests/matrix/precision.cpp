@@ -97,7 +97,7 @@ struct counting_rbf {
 struct counted_fit {
   Index in_float;
   Index in_double;
-  Index asked;
+  std::int64_t asked;
   VectorXd values;
 };
 
