@@ -36,7 +36,7 @@ TEMPLATE_TEST_CASE("elementary functions are right in every lane", "[tile][quick
   long double worst = 0;
   for (Index i = 3; i < count; ++i) {
     const long double value = x[i];
-    const long double angle = std::remainder(value, 2.0L) * std::numbers::pi_v<long double>;
+    const long double angle = (value - 2 * std::round(value / 2)) * std::numbers::pi_v<long double>;
     worst = std::max({worst, std::abs(powers[i] / std::exp2(value) - 1), std::abs(sines[i] - std::sin(angle)),
                       std::abs(cosines[i] - std::cos(angle))});
   }

@@ -38,7 +38,8 @@ TEST_CASE("both routes give the same model of every type", "[maps][quick]") {
   const VectorXi y = noisy_labels(x, 3, 1);
   const VectorXd targets = noisy_targets(x);
   const auto compare = [&](const auto& train, auto options) {
-    options.tolerance = 1e-7;
+    // The objective of a nu-SVC is divided by its squared margin, which is only as precise as its scores.
+    options.tolerance = std::same_as<decltype(options), nu_svc_options> ? 1e-9 : 1e-7;
     options.route = training_route::exact;
     const auto by_kernel = train(options);
     options.route = training_route::features;

@@ -62,6 +62,15 @@ RBFSVM_INLINE inline void exp2_of_negative(V& x) {
   x = (slope * x + T{1}) * power;
 }
 
+/// 1 / sqrt(x) within 4%, for positive floats: halving the bits halves the exponent.
+template <class V>
+RBFSVM_INLINE inline void rough_inverse_root(V& out, const V& x) {
+  typename simd_of<V>::bits bits;
+  copy_bits(bits, x);
+  bits = 0x5f376000U - (bits >> 1);
+  copy_bits(out, bits);
+}
+
 /// The sine and cosine of pi * angle, to an absolute error of a few units in the last place.
 template <class V>
 RBFSVM_INLINE inline void sin_cos_pi(V& sine, V& cosine, const V& angle) {

@@ -110,9 +110,14 @@ list<double> to_numbers(const Y& y, std::string_view what, const std::vector<std
     const auto& given = y.derived().eval();
     values = list<double>(given.data(), given.data() + y.size());
   } else {
+    std::map<std::string_view, double> numbers;
+    for (const std::string& name : names) numbers.emplace(name, numbers.size());
     for (const auto& item : y) {
       if constexpr (text_label<decltype(item)>) {
-        values.push_back(static_cast<double>(count_below(names, std::string_view(item))));
+        const auto place = numbers.find(std::string_view(item));
+        if (place == numbers.end())
+          fail({what, " has a label in row ", values.size(), " that is none of the model's classes"});
+        values.push_back(place->second);
       } else {
         values.push_back(static_cast<double>(item));
       }

@@ -33,7 +33,7 @@ class cursor {
   explicit operator bool() const { return next_ < size_; }
   [[nodiscard]] Index index() const { return next_; }
   [[nodiscard]] typename X::Scalar value() const {
-    return is_row_ ? values_.coeff(0, next_) : values_.coeff(next_, 0);
+    return is_row_ ? values_.coeff(Index{0}, next_) : values_.coeff(next_, Index{0});
   }
   void operator++() { ++next_; }
 

@@ -19,6 +19,13 @@ struct given_functor {
   bool sparse = false;  ///< the storage of the rows that it takes
 };
 
+/// What the sections say of the function, which follows them.
+struct function_notes {
+  bool landmarks = false;
+  list<double> probes = {};
+  bool float_coefficients = false;
+};
+
 inline constexpr const char* pass_the_functor =
     "it was trained on a functor or feature map of your own; pass that to load_model too";
 inline constexpr const char* wrong_functor =
@@ -97,13 +104,14 @@ samples<T> read_matrix(byte_reader& in) {
 }
 
 template <class Scalar, class Stored>
-function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scalar>& parts, bool landmarks,
-                                        const given_functor<Scalar>& given) {
+function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scalar>& parts,
+                                        const function_notes& notes, const given_functor<Scalar>& given) {
   const kernel_parameters kernel = read_kernel(in);
   const samples<Scalar> support = read_matrix<Scalar, Stored>(in);
-  const samples<double> stored = read_matrix<double, double>(in);
-  expect(stored.is_sparse() && stored.rows() == support.rows() && stored.cols() == parts.outputs() &&
-             (stored.cols() != 1 || stored.stored() == stored.rows()),
+  const samples<double> stored =
+      notes.float_coefficients ? read_matrix<double, float>(in) : read_matrix<double, double>(in);
+  expect(!(stored.is_sparse() && parts.by_class) && stored.rows() == support.rows() &&
+             stored.cols() == parts.outputs() && (stored.cols() != 1 || stored.stored() == stored.rows()),
          "the coefficients do not match the support vectors and the classes");
   expect(parts.support_indices.empty() || parts.support_indices.size() == support.rows(),
          "the training indices do not match the support vectors");
@@ -126,7 +134,7 @@ function_pointer<Scalar> read_expansion(byte_reader& in, const model_parts<Scala
                  std::max(dense_values, 16.0 * static_cast<double>(support.stored())),
          "its support vectors are sparse; load it as load_model<sparse_matrix<T>>(path, functor)");
   return make_expansion(own ? given.kernel : make_kernel<Scalar>(kernel), support, stored, in.number(),
-                        landmarks);
+                        notes.landmarks);
 }
 
 template <class Scalar, class Stored>
@@ -145,9 +153,9 @@ function_pointer<Scalar> read_weighted_features(byte_reader& in, const model_par
   expect(!own || probes.is_sparse() || probes.cols() == parts.dimension,
          "the probe rows do not match the samples");
   const samples<double> weights = read_matrix<double, double>(in);
-  expect(
-      !weights.is_sparse() && weights.rows() > 0 && weights.cols() == parts.outputs() && parts.outputs() > 0,
-      "the weights do not match the classes");
+  expect(!weights.is_sparse() && weights.rows() > 0 && weights.cols() == parts.outputs() &&
+             parts.outputs() > 0 && !parts.by_class,
+         "the weights do not match the classes");
   k.description.features = weights.rows();
   map_pointer<Scalar> map;
   if (fourier) {

@@ -65,7 +65,8 @@ list<list<std::string>> support_lines(const model_parts<T>& parts, const list<in
 }
 
 template <class T>
-std::string libsvm_text(const model_parts<T>& parts, bool zero_based) {
+std::string libsvm_text(const model_parts<T>& given, bool zero_based) {
+  const model_parts<T> parts = by_pairs(given);
   const kernel_description kernel = check_exportable(parts);
   const bool classifier = is_classifier(parts.type);
   const list<int> precedence = classifier ? parts.precedence : list<int>{1, 0};

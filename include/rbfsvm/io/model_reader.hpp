@@ -19,12 +19,6 @@ auto blaming_file(std::string_view name, const Read& read) {
   }
 }
 
-/// What the sections say of the function, which follows them.
-struct function_notes {
-  bool landmarks = false;
-  list<double> probes = {};
-};
-
 template <class Scalar>
 function_notes read_sections(byte_reader& in, model_parts<Scalar>& parts) {
   function_notes found;
@@ -42,6 +36,10 @@ function_notes read_sections(byte_reader& in, model_parts<Scalar>& parts) {
       found.probes = in.array<double>();
     } else if (name == "landmarks") {
       found.landmarks = true;
+    } else if (name == "by class") {
+      parts.by_class = true;
+    } else if (name == "float coefficients") {
+      found.float_coefficients = true;
     } else if (name == "libsvm probabilities") {
       parts.probabilities.as_libsvm = true;
     } else {
@@ -83,7 +81,7 @@ model_parts<Scalar> read_parts(byte_reader& in, Index version, const given_funct
                                    : read_sections(in, parts);
   check_parts(parts);
   parts.function = in.flag("the form") ? read_weighted_features<Scalar, Stored>(in, parts, given)
-                                       : read_expansion<Scalar, Stored>(in, parts, notes.landmarks, given);
+                                       : read_expansion<Scalar, Stored>(in, parts, notes, given);
   expect(in.left() == 8, "there are bytes after its end");
   constexpr double rounding = sizeof(Scalar) + sizeof(Stored) < 16 ? 1e-4 : 1e-6;
   expect(!needs_functor(*parts.function) ||

@@ -60,7 +60,10 @@ void write_function(byte_writer& out, const decision_function<Scalar>& function)
   if (const auto* expansion = function.expansion()) {
     write_kernel(out, needs_functor(function) ? kernel_parameters() : expansion->kernel()->parameters());
     write_matrix(out, expansion->support());
-    write_matrix(out, expansion->coefficients());
+    const samples<double>& coefficients = expansion->coefficients();
+    holds_floats(coefficients)
+        ? write_matrix(out, samples<float>(dense_matrix<float>(coefficients.dense().cast<float>())))
+        : write_matrix(out, coefficients);
     out.number(expansion->allowance());
     return;
   }
@@ -90,6 +93,9 @@ void write_sections(byte_writer& out, const model_parts<Scalar>& parts) {
   if (section(needs_functor(*parts.function), "probes")) out.array(fingerprint(*parts.function));
   section(parts.function->description().map == map_kind::nystroem, "landmarks");
   section(parts.probabilities.as_libsvm, "libsvm probabilities");
+  section(parts.by_class, "by class");
+  section(parts.function->expansion() != nullptr && holds_floats(parts.function->expansion()->coefficients()),
+          "float coefficients");
   section(true, "end");
 }
 

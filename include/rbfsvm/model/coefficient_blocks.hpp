@@ -10,7 +10,7 @@ namespace rbfsvm::detail {
 
 /// The rows of `coefficients`, with those of one class adjacent. Where rows have no class, any order will do.
 inline list<int> order_by_class(const samples<double>& coefficients) {
-  if (coefficients.cols() <= 1) return indices(coefficients.rows());
+  if (coefficients.cols() <= 1 || !coefficients.is_sparse()) return indices(coefficients.rows());
   const auto classes = static_cast<Index>(std::sqrt(2 * coefficients.cols())) + 1;
   const list<class_pair> pairs = class_pairs(classes);
   list<int> starts(classes + 1);
@@ -26,7 +26,7 @@ inline list<int> order_by_class(const samples<double>& coefficients) {
 /// With several outputs, each kernel value is computed once and each sum stays in registers. Support vectors
 /// of one class feed the same few outputs, so they are put side by side and cut into blocks as tall as a
 /// tile. A block has a run of coefficients for each output that it feeds. Only the sum of a run is taken in
-/// T.
+/// T. Dense coefficients feed every output, so for them a block is one more tile.
 template <class T>
 class coefficient_blocks {
  public:
@@ -36,6 +36,12 @@ class coefficient_blocks {
         order_(order_by_class(coefficients)),
         height_(std::min(tile_height, tile_size / strip)) {
     if (is_single()) return;
+    if (!coefficients.is_sparse()) {
+      by_output_ = dense_view<double>(coefficients.row(0).values, coefficients.rows(), coefficients.cols())
+                       .transpose()
+                       .template cast<T>();
+      return;
+    }
     entries_ = buffer<entry<T>>(coefficients.stored());
     list<int> places(coefficients.cols());  // of each output in this block: its count, then its next entry
     int used = 0;
@@ -83,6 +89,11 @@ class coefficient_blocks {
       *sums += inner_product(values.begin(), source_.row(first).values, values.size());
       return;
     }
+    if (!source_.is_sparse()) {
+      for (Index k = 0; k < by_output_.rows(); ++k)
+        sums[k] += inner_product(values.begin(), &by_output_(k, first), values.size());
+      return;
+    }
     for (Index top = 0; top < values.size(); top += height_) {
       const Index block = (first + top) / height_;
       for (Index k = first_runs_[block]; k < first_runs_[block + 1]; ++k) {
@@ -100,6 +111,7 @@ class coefficient_blocks {
   }
 
   void add_block(Index block, strided<const T> lines, strided<double> sums) const {
+    if (!source_.is_sparse()) return add_dense_block(block * height_, lines, sums);
     alignas(64) T partial[panel_width];
     for (Index k = first_runs_[block]; k < first_runs_[block + 1]; ++k) {
       const slice<entry<T>> entries = run(k);
@@ -108,7 +120,21 @@ class coefficient_blocks {
     }
   }
 
+  void add_dense_block(Index top, strided<const T> lines, strided<double> sums) const {
+    alignas(64) T partial[tile_height * panel_width];
+    const T* rows[tile_height];
+    for (Index first = 0; first < by_output_.rows(); first += tile_height) {
+      const Index count = std::min(tile_height, by_output_.rows() - first);
+      for (Index k = 0; k < count; ++k) rows[k] = &by_output_(first + k, top);
+      dense_tile<T>({rows, count}, {lines, tile_lines(std::min(height_, order_.size() - top))},
+                    {partial, panel_width});
+      for (Index k = 0; k < count; ++k)
+        add_scaled(sums[first + k], 1.0, partial + k * panel_width, panel_width);
+    }
+  }
+
   samples<double> source_;
+  dense_matrix<T> by_output_;  ///< the transpose of dense coefficients
   list<int> order_;
   Index height_;
   buffer<entry<T>> entries_;    ///< keyed by the row within the block

@@ -16,7 +16,7 @@ model<T, Label> compress(const model<T, Label>& original, const Map& map, int th
   const detail::thread_limit limit(threads);
 
   const samples<T>& support = original.support_vectors();
-  auto parts = detail::access::parts(original);
+  auto parts = detail::by_pairs(detail::access::parts(original));
   if (parts.function->expansion()->kernel()->kind() == kernel_kind::precomputed) {
     detail::fail({"a model on a precomputed kernel has no samples to compress"});
   }
@@ -53,23 +53,18 @@ model_agreement agreement(const model<T, Label>& first, const model<T, Other>& s
   if (detail::access::parts(first).classes != detail::access::parts(second).classes)
     detail::fail({"the two models have different classes"});
   model_agreement result;
-  const Index step =
-      std::clamp<Index>((Index{1} << 22) / (detail::access::parts(first).outputs() + 1), 1, 4096);
+  const Index decisions = detail::access::parts(first).decisions();
+  const Index step = std::clamp<Index>((Index{1} << 22) / (decisions + 1), 1, 4096);
   for (Index start = 0; start < data.rows(); start += step) {
     const auto block = data.middle_rows(start, std::min(step, data.rows() - start));
-    const column_matrix<double> a = first.decision_values(block);
-    const column_matrix<double> b = second.decision_values(block);
-    for (Index i = 0; i < a.rows(); ++i) {
-      detail::scratch memory;
-      result.labels += decide(detail::access::parts(first), a.data() + i, a.rows(), memory) ==
-                       decide(detail::access::parts(second), b.data() + i, b.rows(), memory);
-    }
-    result.rms += (a - b).squaredNorm();
-    result.largest = std::max(result.largest, (a - b).template lpNorm<Eigen::Infinity>());
+    const column_matrix<double> difference = first.decision_values(block) - second.decision_values(block);
+    result.rms += difference.squaredNorm();
+    result.largest = std::max(result.largest, difference.template lpNorm<Eigen::Infinity>());
   }
+  result.labels = static_cast<double>(
+      (model<T>(first).predict(data).array() == model<T>(second).predict(data).array()).count());
   result.labels /= static_cast<double>(data.rows());
-  result.rms = std::sqrt(
-      result.rms / detail::times(data.rows(), std::max<Index>(detail::access::parts(first).outputs(), 1)));
+  result.rms = std::sqrt(result.rms / detail::times(data.rows(), std::max<Index>(decisions, 1)));
   return result;
 }
 

@@ -12,7 +12,7 @@ template <class Scalar>
 struct expansion_terms {
   kernel_pointer<Scalar> kernel;
   samples<Scalar> support;
-  samples<double> coefficients;  ///< sparse; with one output, every row stores one
+  samples<double> coefficients;  ///< with one output, every row stores one
 };
 
 template <class Scalar>

@@ -7,6 +7,13 @@
 
 namespace rbfsvm::detail {
 
+/// Whether a file can store these as floats, and lose nothing.
+inline bool holds_floats(const samples<double>& x) {
+  return !x.is_sparse() && std::all_of(x.row(0).values, x.row(0).values + x.stored(), [](double value) {
+    return std::abs(value) < 1e38 && static_cast<double>(static_cast<float>(value)) == value;
+  });
+}
+
 template <class Scalar>
 class kernel_expansion final : public decision_function<Scalar> {
  public:
@@ -33,7 +40,10 @@ class kernel_expansion final : public decision_function<Scalar> {
   }
 
   [[nodiscard]] tally bytes() const override {
-    const tally per_coefficient = sizeof(double) + (outputs() > 1 ? sizeof(int) : 0);
+    const tally per_coefficient =
+        holds_floats(coefficients())
+            ? sizeof(float)
+            : sizeof(double) + (outputs() > 1 && coefficients().is_sparse() ? sizeof(int) : 0);
     return support().bytes() + coefficients().stored() * per_coefficient;
   }
 
@@ -86,7 +96,7 @@ class kernel_expansion final : public decision_function<Scalar> {
     list<double> sums(outputs());
     for (Index i = 0; i < support().rows(); ++i) {
       const auto own = coefficients().row(i);
-      for (Index k = 0; k < own.size; ++k) sums[own.columns[k]] += std::abs(own.values[k]);
+      for (Index k = 0; k < own.size; ++k) sums[own.column(k)] += std::abs(own.values[k]);
     }
     return largest_magnitude(sums);
   }

@@ -49,9 +49,9 @@ class model {
   /// `out` is a contiguous range of doubles, as long as a row of `decision_values`.
   template <sample_row X, class Out>
   void decision_values_one(const X& sample, Out&& out) const {
-    detail::check_room(detail::size_of(out), parts().outputs());
+    detail::check_room(detail::size_of(out), parts().decisions());
     score_one(sample, [&](const double* scores, detail::scratch&) {
-      std::copy_n(scores, parts_->outputs(), std::data(out));
+      detail::write_decisions(*parts_, scores, 1, std::data(out));
     });
   }
 
@@ -68,9 +68,15 @@ class model {
   /// The other types have one column.
   template <sample_matrix X>
   [[nodiscard]] column_matrix<double> decision_values(const X& x, int threads = 0) const {
-    column_matrix<double> values(detail::height_of(x), parts().outputs());
+    column_matrix<double> values(detail::height_of(x), parts().decisions());
     score(x, threads, [&](Index first, Index count, detail::strided<double> scores) {
-      for (Index k = 0; k < values.cols(); ++k) std::copy_n(scores[k], count, &values(first, k));
+      if (!parts_->by_class) {
+        for (Index k = 0; k < values.cols(); ++k) std::copy_n(scores[k], count, &values(first, k));
+        return;
+      }
+      for (Index j = 0; j < count; ++j)
+        detail::write_decisions(*parts_, scores.data + j, scores.stride, &values(first + j, 0),
+                                values.rows());
     });
     return values;
   }
@@ -96,7 +102,11 @@ class model {
     return as_vector(detail::places_in(parts().precedence));
   }
   /// One for each column of `decision_values`.
-  [[nodiscard]] Eigen::VectorXd biases() const { return as_vector(parts().biases); }
+  [[nodiscard]] Eigen::VectorXd biases() const {
+    Eigen::VectorXd values(parts().decisions());
+    detail::write_decisions(*parts_, parts_->biases.data(), 1, values.data());
+    return values;
+  }
   /// The size of the numbers that define the model.
   [[nodiscard]] std::int64_t bytes() const {
     return parts().function->bytes() + detail::bytes_of<double>(parts_->outputs());
@@ -110,7 +120,10 @@ class model {
   /// The training row of each support vector, ascending.
   [[nodiscard]] Eigen::VectorXi support_indices() const { return as_vector(parts().support_indices); }
   /// A row for each support vector and a column for each column of `decision_values`, with the class's sign.
-  [[nodiscard]] sparse_matrix<double> coefficients() const { return expansion().coefficients().sparse(); }
+  [[nodiscard]] sparse_matrix<double> coefficients() const {
+    static_cast<void>(expansion());
+    return detail::by_pairs(*parts_).function->expansion()->coefficients().sparse();
+  }
 
   /// A row for each feature and a column for each column of `decision_values`.
   [[nodiscard]] const dense_matrix<double>& weights() const {

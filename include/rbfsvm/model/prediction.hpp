@@ -48,6 +48,16 @@ void score_rows(const model_parts<Scalar>& parts, const samples<Scalar>& x, scor
   }
 }
 
+/// A row for each sample and a column for each output, or one of zeros if there is none.
+template <class Scalar>
+dense_matrix<double> outputs_of(const model_parts<Scalar>& parts, const samples<Scalar>& x) {
+  dense_matrix<double> scores = dense_matrix<double>::Zero(x.rows(), std::max<Index>(parts.outputs(), 1));
+  score_rows(parts, x, [&](Index first, Index count, strided<double> found) {
+    transpose<double>(found, parts.outputs(), count, {&scores(first, 0), scores.cols()});
+  });
+  return scores;
+}
+
 /// The scores of one sample, in `memory`.
 template <class Scalar>
 double* score_row(const model_parts<Scalar>& parts, const row_view<Scalar>& sample, scratch& memory) {
@@ -62,6 +72,9 @@ double* score_row(const model_parts<Scalar>& parts, const row_view<Scalar>& samp
 template <class Scalar>
 void count_votes(const model_parts<Scalar>& parts, const double* scores, Index stride, double* out) {
   const Index count = parts.classes.size();
+  // Scores of classes are in the order of their votes.
+  for (Index i = 0; parts.by_class && i < count; ++i) out[i] = scores[i * stride];
+  if (parts.by_class) return;
   int votes[max_classes];
   std::fill_n(votes, count, 0);
   for (Index i = 0; i < count; ++i) {
@@ -86,8 +99,14 @@ void class_probabilities(const model_parts<Scalar>& parts, const double* scores,
     out[0] = 1 - out[1];
     return;
   }
-  const strided<double> h =
-      coupling_matrix(parts.probabilities.sigmoids, scores, stride, parts.classes.size(), memory);
+  const slice<platt_sigmoid> sigmoids = parts.probabilities.sigmoids;
+  if (sigmoids.size() == 1) {  // coupling it would give just this
+    for (Index i = 0; i < parts.outputs(); ++i) out[i] = sigmoids[0].slope * scores[i * stride];
+    return softmax(out, parts.outputs());
+  }
+  const strided<double> h = coupling_matrix(
+      sigmoids, [&](Index i, Index j) { return pair_score(parts, scores, stride, i, j); },
+      parts.classes.size(), memory);
   parts.probabilities.as_libsvm ? couple_by_sweeps(h, places_in(parts.precedence), out, memory)
                                 : couple_exactly(h, parts.classes.size(), out);
 }

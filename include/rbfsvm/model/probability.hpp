@@ -31,6 +31,15 @@ struct calibration {
 
 namespace detail {
 
+/// Turns logits into probabilities. A single one is that of the second of two classes, against 0.
+template <class T>
+void softmax(T* logits, Index count) {
+  const T top = std::max(*std::max_element(logits, logits + count), count == 1 ? T{0} : logits[0]);
+  T sum = count == 1 ? std::exp(-top) : 0;
+  for (Index k = 0; k < count; ++k) sum += logits[k] = std::exp(std::max(logits[k] - top, T{-30}));
+  for (Index k = 0; k < count; ++k) logits[k] /= sum;
+}
+
 /// Never quite 0 or 1, so that the coupling has one answer.
 inline double bounded_probability(const platt_sigmoid& sigmoid, double score) {
   return std::clamp(sigmoid(score), 1e-7, 1 - 1e-7);
@@ -38,12 +47,13 @@ inline double bounded_probability(const platt_sigmoid& sigmoid, double score) {
 
 /// Class probabilities p best agree with the pairs' where p'Hp is least on sum p = 1 (Wu, Lin and Weng, 2004,
 /// second method). This is H.
-inline strided<double> coupling_matrix(slice<platt_sigmoid> sigmoids, const double* scores, Index stride,
-                                       Index classes, scratch& memory) {
+template <class Score>
+strided<double> coupling_matrix(slice<platt_sigmoid> sigmoids, const Score& score, Index classes,
+                                scratch& memory) {
   const strided<double> h{memory.get<double>(classes * classes), classes};
   std::fill_n(h.data, classes * classes, 0.0);
   for_each_class_pair(classes, [&](Index pair, Index i, Index j) {
-    const double r = bounded_probability(sigmoids[pair], scores[pair * stride]);
+    const double r = bounded_probability(sigmoids[pair], score(i, j));
     h[i][i] += r * r;
     h[j][j] += (1 - r) * (1 - r);
     h[i][j] = h[j][i] = -r * (1 - r);

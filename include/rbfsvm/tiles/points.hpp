@@ -58,6 +58,15 @@ class frame {
     return result;
   }
 
+  /// Only these columns get slots, in this order.
+  static frame on_columns(const list<int>& columns, Index width, origin centre, double scale) {
+    frame result(width, false, std::move(centre), scale);
+    for (const int column : columns) result.frequent_.add(column);
+    result.has_tail_ = true;
+    result.slots_ = columns.size();
+    return result;
+  }
+
   /// The mean number of non-zeros in a centred row.
   static double fill_per_row(const list<column_total>& totals, Index rows, const origin& centre) {
     auto filled = static_cast<double>(centre.columns.size());

@@ -67,7 +67,7 @@ void score_pairs(const model_parts<Scalar>& parts, const samples<Scalar>& x, con
         const Index larger = place(std::max(labels[row], classes[k]));
         against(row, k) = smaller < 0 || larger < 0 || smaller == larger
                               ? (larger >= 0) - (smaller >= 0)
-                              : scores[pair_number(smaller, larger, parts.classes.size())][j];
+                              : pair_score(parts, scores.data + j, scores.stride, smaller, larger);
       }
     }
   });
