@@ -4,6 +4,7 @@
 // each list, and defines RBFSVM_COMPILED, so that its users only declare them. `how` is `template` or `extern
 // template`.
 
+#include "export/c_header.hpp"
 #include "features/fourier.hpp"
 #include "features/nystroem.hpp"
 #include "io/csv.hpp"
@@ -11,6 +12,7 @@
 #include "io/libsvm_export.hpp"
 #include "io/libsvm_model.hpp"
 #include "kernels/gram.hpp"
+#include "reduce/reduce.hpp"
 #include "svm/classification.hpp"
 #include "svm/nu_classification.hpp"
 #include "svm/one_class.hpp"
@@ -79,6 +81,12 @@
 #define RBFSVM_CORE_TUNING(how, T) \
   how grid_result<model<T>> tune(svm_type, const samples<T>&, const list<double>&, const tuning_options&);
 
+#define RBFSVM_CORE_EXPORT(how, T) how c_header c_header_of(const model_parts<T>&, std::string_view);
+
+#define RBFSVM_CORE_REDUCTION(how, T)                                                       \
+  how reduce_result<T> reduce_model(const model_parts<T>&, const samples<T>&, list<double>, \
+                                    const reduce_options&);
+
 #define RBFSVM_CORE(how, part)                                   \
   namespace rbfsvm::detail {                                     \
   RBFSVM_CORE_##part(how, float) RBFSVM_CORE_##part(how, double) \
@@ -92,4 +100,6 @@ RBFSVM_CORE(extern template, MODEL_FILES)
 RBFSVM_CORE(extern template, READERS)
 RBFSVM_CORE(extern template, TRAINING)
 RBFSVM_CORE(extern template, TUNING)
+RBFSVM_CORE(extern template, REDUCTION)
+RBFSVM_CORE(extern template, EXPORT)
 #endif
