@@ -32,7 +32,7 @@ set(width_files base/vector_math.cpp tiles/tile.cpp solver/smo.cpp)
 set(first_unit base/sizes.cpp base/threads.cpp solver/exact.cpp solver/linear.cpp svm/inputs.cpp svm/maps.cpp
                svm/properties.cpp svm/stopping.cpp svm/training.cpp tuning/tune.cpp io/tables.cpp)
 set(second_unit data/input.cpp data/ranges.cpp data/scaler.cpp matrix/precision.cpp kernels/kernels.cpp features/features.cpp
-                model/model.cpp tuning/tuning.cpp io/model_files.cpp)
+                model/model.cpp tuning/tuning.cpp io/model_files.cpp reduce/reduce.cpp)
 rbfsvm_test(library_tests ${first_unit} ${second_unit} io/readers.cpp io/atomic_file.cpp ${width_files})
 if(UNIX AND NOT EMSCRIPTEN)
   target_sources(library_tests PRIVATE base/process.cpp)
@@ -61,7 +61,7 @@ rbfsvm_program(math_flags_test base/math_flags.cpp)
 add_test(NAME math_flags COMMAND math_flags_test)
 
 if(RBFSVM_EXAMPLES)
-  foreach(part IN ITEMS usage tables compare files libsvm memory)
+  foreach(part IN ITEMS usage tables compare export files libsvm memory)
     add_test(NAME programs_${part} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/programs/${part}.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     set_tests_properties(programs_${part} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()

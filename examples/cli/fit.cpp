@@ -83,13 +83,18 @@ fit_result fit(recipe how, const samples& x, const Eigen::VectorXd& y) {
   // A fold lacks a class that has a single row.
   std::erase_if(how.class_weights, [&](const auto& item) { return !(y.array() == item.first).any(); });
   if (how.kernel == kernel_kind::precomputed) return train_type(how, rbfsvm::precomputed_kernel(), x, y);
-  return with_scaling(
+  fit_result result = with_scaling(
       how, [&] { return rbfsvm::column_summary::of(x); },
       [&](const rbfsvm::scaler* scaling) {
         const samples rows = scaling != nullptr ? scaling->transform(x) : x;
         if (how.taylor || how.fourier || how.nystroem) return train_approximation(how, rows, rows, y);
         return with_exact_kernel(how, [&](const auto& kernel) { return train_type(how, kernel, rows, y); });
       });
+  if (!how.reduced) return result;
+  const rbfsvm::reduce_options size{.centres = how.reduced, .seed = how.seed, .memory_mib = how.memory_mib};
+  result.model = how.type == rbfsvm::svm_type::one_class ? rbfsvm::reduce(result.model, x, size).model
+                                                         : rbfsvm::reduce(result.model, x, y, size).model;
+  return result;
 }
 
 fit_result fit_fold(const recipe& how, const samples& x, const Eigen::VectorXd& y) {

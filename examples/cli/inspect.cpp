@@ -5,20 +5,6 @@
 namespace cli {
 namespace {
 
-model read_model(const std::string& path) {
-  const std::string bytes = support::read_file(path);
-  if (rbfsvm::is_model_file(bytes)) return rbfsvm::from_bytes(bytes, path);
-  const auto read = [&](bool zero_based) {
-    std::istringstream text(bytes);
-    return rbfsvm::load_libsvm_model(text, {zero_based}, path);
-  };
-  try {
-    return read(false);
-  } catch (const rbfsvm::zero_index_error&) {
-    return read(true);
-  }
-}
-
 std::string describe(const rbfsvm::kernel_description& kernel) {
   constexpr std::array maps{"", "Taylor", "Fourier", "Nystroem", "custom"};
   std::string text = kernel_names.at(static_cast<std::size_t>(kernel.kind));
@@ -34,7 +20,8 @@ std::string describe(const rbfsvm::kernel_description& kernel) {
 }  // namespace
 
 void inspect(const std::string& path) {
-  const model trained = read_model(path);
+  support::data_reader reader;
+  const model trained = open_model(path, reader).trained;
   const rbfsvm::schema schema = trained.schema();
   std::cout << "Type: " << type_names.at(static_cast<std::size_t>(trained.type()))
             << "\nKernel: " << describe(trained.kernel()) << "\nSize: "

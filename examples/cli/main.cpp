@@ -53,8 +53,10 @@ void add_train(CLI::App& app, cli::training_job& job) {
       ->check(CLI::Range(2, 2'000'000'000).description(""));
   train.add_option("--false-alarms", job.false_alarms,
                    "For type 2: hold out a quarter of the rows, and call this share of such rows novel");
-  train.add_flag("--stream", job.stream,
-                 "Read DATA again and again in place of holding it; needs an approximation");
+  auto* stream = train.add_flag("--stream", job.stream,
+                                "Read DATA again and again in place of holding it; needs an approximation");
+  train.add_option("--reduced", job.how.reduced, "Then reduce the model to this many centres")
+      ->excludes(stream);
   train.footer(
       "Examples:\n  rbfsvm train --scale -c 2 -g 2 data.txt data.model\n  rbfsvm train -s 3 -p 0.01 "
       "--label-column price houses.csv houses.model\n"
@@ -118,6 +120,38 @@ void add_inspect(CLI::App& app, std::string& path) {
   inspect.callback([&] { cli::inspect(path); });
 }
 
+void add_reduce(CLI::App& app, cli::reduction_job& job) {
+  CLI::App& reduce =
+      *app.add_subcommand("reduce", "Turn an RBF model into a much smaller one, with few learned centres.");
+  reduce.add_option("DATA", job.data, "The rows that MODEL was trained on, or many like them")->required();
+  reduce.add_option("MODEL", job.model, "From rbfsvm or from LIBSVM")->required();
+  reduce.add_option("SMALL", job.output, "The file to write")->required();
+  reduce.add_option("--centres", job.options.centres, "At most this many");
+  reduce.add_option("--max-loss", job.options.max_loss,
+                    "Points of accuracy, or percent of the mean squared error; without a size, 0.5 or 2");
+  reduce.add_option("--max-bytes", job.options.max_bytes, "Of SMALL; KiB and MiB are understood")
+      ->transform(CLI::AsSizeValue(true));
+  reduce.add_option("--seed", job.options.seed, "For the made-up rows and the descent");
+  reduce.add_option("-m,--memory", job.options.memory_mib, "MiB for made-up rows");
+  reduce.add_flag("-q,--quiet", job.quiet, "Print only errors and warnings");
+  reduce.add_flag("--force", job.force, "Replace SMALL even if it is not a model");
+  support::add_threads_option(reduce);
+  job.reader.add_options(reduce);
+  reduce.footer(
+      "Examples:\n  rbfsvm reduce data.csv data.model small.model\n  rbfsvm reduce --max-bytes 64KiB "
+      "data.csv data.model small.model");
+  reduce.callback([&] { cli::reduce(job); });
+}
+
+void add_export(CLI::App& app, cli::export_job& job) {
+  CLI::App& command = *app.add_subcommand("export", "Write a model as one C99 header.");
+  command.add_option("MODEL", job.model, "From rbfsvm or from LIBSVM")->required();
+  command.add_option("FILE", job.output, "The header to write")->required();
+  command.add_option("--name", job.name, "Starts every identifier, as in NAME_predict");
+  command.add_flag("--force", job.force, "Replace FILE even if it is of another kind");
+  command.callback([&] { cli::export_to_c(job); });
+}
+
 /// Rewrites what CLI11 cannot parse. svm-train's `-wLABEL W` has the label inside its name, and its `-h 0` is
 /// no call for help. The word after `--scale` is DATA unless it names a scaling. Scripts that are given the
 /// path of svm-train start with one of its options.
@@ -145,6 +179,7 @@ std::vector<std::string> rewritten(const std::vector<std::string>& given) {
 int main(int argc, char** argv) {
   CLI::App app("Support vector machines on LIBSVM or CSV files.", "rbfsvm");
   app.require_subcommand(1);
+  app.allow_windows_style_options(false);  // a path may start with a slash
   app.option_defaults()->always_capture_default()->take_last();
   app.set_version_flag("--version", RBFSVM_VERSION);
   cli::training_job training;
@@ -155,6 +190,10 @@ int main(int argc, char** argv) {
   add_tune(app, tuning);
   std::string inspected;
   add_inspect(app, inspected);
+  cli::reduction_job reduction;
+  add_reduce(app, reduction);
+  cli::export_job exporting;
+  add_export(app, exporting);
   app.footer(
       "Examples:\n  rbfsvm tune data.csv data.model\n  rbfsvm predict new.csv data.model predictions.txt\n  "
       "rbfsvm train --help");

@@ -6,51 +6,6 @@
 namespace cli {
 namespace {
 
-struct loaded_model {
-  model trained;
-  std::optional<rbfsvm::scale_ranges> ranges = {};
-
-  /// svm-scale may know more columns than the model, or fewer.
-  [[nodiscard]] samples scaled(const samples& x) const {
-    if (!ranges) return x;
-    const samples rows = ranges->features.widened(x.cols()).transform(x);
-    return rows.cols() > trained.dimension() ? samples(rows.sparse()) : rows;
-  }
-};
-
-loaded_model open_model(prediction_job& job, bool libsvm_data) {
-  const std::string bytes = support::read_file(job.model);
-  rbfsvm::schema& schema = job.reader.schema;
-  // LIBSVM matches the indices of a model and its data as they stand, 0 included.
-  schema.zero_based = libsvm_data;
-  loaded_model loaded = job.reader.settling_base([&] {
-    const bool own = rbfsvm::is_model_file(bytes);
-    std::istringstream text(own ? "" : bytes);
-    loaded_model result{own ? rbfsvm::from_bytes(bytes, job.model)
-                            : rbfsvm::load_libsvm_model(text, {job.reader.libsvm().zero_based}, job.model)};
-    schema.zero_based = result.trained.schema().zero_based || (!own && schema.zero_based);
-    if (!job.range.empty())
-      result.ranges =
-          rbfsvm::read_scale_ranges(support::path_of(job.range), {job.reader.libsvm().zero_based});
-    return result;
-  });
-  const model& trained = loaded.trained;
-  refuse_if(loaded.ranges && trained.scaling(), "the model has a scaler already, so it takes no --range");
-  schema = trained.schema();
-  if (loaded.ranges && schema.features > 0)
-    schema.features = std::max(schema.features, loaded.ranges->features.dimension());
-  if (trained.type() == rbfsvm::svm_type::one_class) {  // it takes any labels
-    schema.labels = rbfsvm::label_kind::automatic;
-    schema.label_names.clear();
-  }
-  if (trained.kernel().kind == rbfsvm::kernel_kind::precomputed && schema.chosen_columns.empty()) {
-    schema.zero_based = true;  // index 0 is a row's number
-    schema.chosen_columns.resize(static_cast<std::size_t>(trained.dimension()));
-    std::iota(schema.chosen_columns.begin(), schema.chosen_columns.end(), 1);
-  }
-  return loaded;
-}
-
 /// Anything but a model, a binary file, or data: a line with a number beside another, or in a row of cells.
 bool may_be_predictions(std::string_view start) {
   if (is_model(start) || start.find('\0') != std::string_view::npos) return false;
@@ -117,7 +72,7 @@ void predict(prediction_job& job) {
   support::check_replaceable(job.output, {job.data, job.model, job.range}, job.force, "predictions",
                              may_be_predictions);
   const support::input_file file(job.data);
-  const loaded_model loaded = open_model(job, job.reader.is_libsvm(file));
+  const loaded_model loaded = open_model(job.model, job.reader, job.reader.is_libsvm(file), job.range);
   const model& trained = loaded.trained;
   refuse_if(job.probability == 1 && !trained.is_calibrated() && !trained.calibration().noise_scale,
             "the model has no probabilities; train it with -b 1");

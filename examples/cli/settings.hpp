@@ -35,6 +35,7 @@ struct recipe {
   std::optional<int> taylor;
   std::optional<Index> fourier;
   std::optional<Index> nystroem;
+  std::optional<Index> reduced;
   std::uint64_t seed = 0;
   std::function<void(const rbfsvm::training_progress&)> progress;
 };
@@ -74,6 +75,38 @@ struct prediction_job {
   bool force = false;
 };
 
+struct reduction_job {
+  support::data_reader reader;
+  std::string data;
+  std::string model;
+  std::string output;
+  rbfsvm::reduce_options options;
+  bool quiet = false;
+  bool force = false;
+};
+
+struct export_job {
+  std::string name = "model";
+  std::string model;
+  std::string output;
+  bool force = false;
+};
+
+struct loaded_model {
+  model trained;
+  std::optional<rbfsvm::scale_ranges> ranges = {};
+
+  /// svm-scale may know more columns than the model, or fewer.
+  [[nodiscard]] samples scaled(const samples& x) const {
+    if (!ranges) return x;
+    const samples rows = ranges->features.widened(x.cols()).transform(x);
+    return rows.cols() > trained.dimension() ? samples(rows.sparse()) : rows;
+  }
+};
+
+loaded_model open_model(const std::string& path, support::data_reader& reader, bool libsvm_data = false,
+                        const std::string& range = "");
+
 /// For a recipe that scales.
 inline rbfsvm::scaler scaler_for(const recipe& how, const rbfsvm::column_summary& columns) {
   return how.scale == "standard" ? rbfsvm::scaler::standard(columns) : rbfsvm::scaler::min_max(columns);
@@ -98,5 +131,7 @@ void train(training_job& job);
 void tune(training_job& job);
 void predict(prediction_job& job);
 void inspect(const std::string& path);
+void reduce(reduction_job& job);
+void export_to_c(const export_job& job);
 
 }  // namespace cli

@@ -10,8 +10,8 @@ void check(const training_job& job) {
   const recipe& how = job.how;
   const bool approximate = how.taylor || how.fourier || how.nystroem;
   const bool precomputed = how.kernel == kernel_kind::precomputed;
-  refuse_if((how.taylor || how.fourier) && how.kernel != kernel_kind::rbf,
-            "--taylor and --fourier approximate the RBF kernel (-t 2) alone");
+  refuse_if((how.taylor || how.fourier || how.reduced) && how.kernel != kernel_kind::rbf,
+            "--taylor, --fourier and --reduced approximate the RBF kernel (-t 2) alone");
   refuse_if(precomputed && (approximate || how.scale != "none"),
             "a precomputed kernel cannot be scaled or approximated");
   refuse_if(job.probability == 1 && !is_classifier(how.type), "-b 1 needs a classifier (-s 0 or -s 1)");

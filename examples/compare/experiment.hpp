@@ -33,7 +33,8 @@ struct candidate {
   }
 
   [[nodiscard]] std::string title() const {
-    return features > 0 ? sentence({name(), ", ", features, " features"}) : name();
+    return features > 0 ? sentence({name(), ", ", features, kernel == "reduced" ? " centres" : " features"})
+                        : name();
   }
 
   [[nodiscard]] double mean(double measurement::*what) const {
@@ -55,9 +56,15 @@ struct candidate {
 inline double operations_of(const rbfsvm::model<float>& trained, const rbfsvm::samples<float>& x) {
   constexpr double function = 20;  // an exponential, or a sine and a cosine
   const double values = static_cast<double>(x.stored()) / static_cast<double>(x.rows());
-  if (trained.has_support_vectors())
-    return static_cast<double>(trained.support_vectors().rows()) * (values + function) +
-           static_cast<double>(trained.coefficients().nonZeros());
+  if (trained.has_support_vectors()) {
+    const auto centres = static_cast<double>(trained.support_vectors().rows());
+    const bool reduced =
+        trained.kernel().map == rbfsvm::map_kind::none && trained.support_indices().size() == 0;
+    const Index classes = trained.classes().size();
+    return centres * (values + function) + (reduced && classes > 2
+                                                ? centres * static_cast<double>(classes)
+                                                : static_cast<double>(trained.coefficients().nonZeros()));
+  }
   const rbfsvm::kernel_description kernel = trained.kernel();
   const auto outputs = static_cast<double>(trained.biases().size());
   if (kernel.map == rbfsvm::map_kind::fourier)
@@ -81,7 +88,7 @@ class experiment {
       std::cout << "The exact kernel is trained on a subsample of " << given_.exact_rows
                 << " rows (--exact-rows).\n";
     candidate reference{"exact"};
-    measure(reference, 0, [&](const rows&, std::uint64_t) { return exact; });
+    measure_kernel(reference, 0, [&](const rows&, std::uint64_t) { return exact; });
     results_.push_back(reference);
     for (const int degree : first.cols() <= 4 ? std::vector{1, 2, 4, 8, 12} : std::vector{1, 2, 3, 4}) {
       const auto make = [&](const rows& x, std::uint64_t) {
@@ -104,6 +111,16 @@ class experiment {
       try_map(next, given_.seeds, [&](const rows& x, std::uint64_t seed) {
         return rbfsvm::nystroem_kernel(exact, x, {.features = size, .seed = seed});
       });
+    }
+    for (const Index size : {4, 16, 64, 256}) {
+      if (2 * size > exact_models_[0].support_vectors().rows() ||
+          (size == 4 && exact_models_[0].support_vectors().rows() >= 512))
+        continue;
+      candidate next{"reduced", size};
+      measure(next, [&](const table& part, std::size_t split, support::progress_bar& bar) {
+        return reduce(exact_models_[split], part, size, bar);
+      });
+      results_.push_back(next);
     }
     results_.push_back(baseline());
     return results_;
@@ -146,7 +163,7 @@ class experiment {
     if (last.kernel == next.kernel && !last.skipped.empty()) next.skipped = last.skipped;
     try {
       for (int k = 0; k < seeds && next.skipped.empty(); ++k)
-        measure(next, given_.seed + static_cast<std::uint64_t>(k), make);
+        measure_kernel(next, given_.seed + static_cast<std::uint64_t>(k), make);
     } catch (const std::invalid_argument& error) {
       next.skipped = support::in_options(error.what());
     } catch (const rbfsvm::convergence_error& error) {
@@ -168,9 +185,38 @@ class experiment {
                             : train_svc(kernel, rows.x, rows.y, complete(rbfsvm::svc_options{data_.point.c}));
   }
 
-  /// Adds a run over all splits. Its times and sizes are those of one model.
+  /// Empty if the time ran out.
+  [[nodiscard]] rbfsvm::model<float> reduce(const rbfsvm::model<float>& exact, const table& rows,
+                                            Index centres, support::progress_bar& bar) const {
+    const auto start = std::chrono::steady_clock::now();
+    const auto result = rbfsvm::reduce(
+        exact, rows.x, rows.y,
+        {.centres = centres,
+         .seed = given_.seed,
+         .progress = [&](double share) { bar.show(share); },
+         .stop =
+             [&] {
+               return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >
+                      given_.seconds;
+             }});
+    return result.report.cancelled ? rbfsvm::model<float>() : result.model;
+  }
+
   template <class Make>
-  void measure(candidate& result, std::uint64_t seed, const Make& make) {
+  void measure_kernel(candidate& result, std::uint64_t seed, const Make& make) {
+    measure(result, [&](const table& rows, std::size_t, support::progress_bar& bar) {
+      const auto fit = train(make(rows.x, seed), rows, bar);
+      return fit.report.converged() ? fit.model : rbfsvm::model<float>();
+    });
+    if (!result.skipped.empty()) return;
+    const rbfsvm::samples<float>& x = data_.splits[0].train.x;
+    result.runs.back().kernel_rmse = rbfsvm::approximation_error(make(x, seed), data_.exact(), x).rms;
+    result.features = result.model.kernel().features;
+  }
+
+  /// Adds a run over all splits. Its times and sizes are those of one model.
+  void measure(candidate& result, const std::function<rbfsvm::model<float>(const table&, std::size_t split,
+                                                                           support::progress_bar&)>& fit) {
     if (result.runs.empty() && isatty(STDERR_FILENO) == 0) std::cerr << "training " << result.title() << '\n';
     support::progress_bar bar(result.title());
     const double share = 1 / static_cast<double>(data_.splits.size());
@@ -185,10 +231,10 @@ class experiment {
         const auto earlier = std::exchange(start, std::chrono::steady_clock::now());
         return std::chrono::duration<double>(start - earlier).count();
       };
-      const auto kernel = make(rows.x, seed);
-      const auto [trained, report] = train(kernel, rows, bar);
+      const rbfsvm::model<float> trained =
+          fit(rows, static_cast<std::size_t>(&part - data_.splits.data()), bar);
       run.train_seconds += share * lap();
-      if (!report.converged()) {
+      if (trained.empty()) {
         result.skipped = sentence({"training takes more than ", given_.seconds, " seconds (--seconds)"});
         return;
       }
@@ -200,11 +246,8 @@ class experiment {
       all.measured.insert(all.measured.end(), measured.begin(), measured.end());
       run.model_bytes += share * static_cast<double>(trained.bytes());
       run.operations += share * operations_of(trained, rows.x);
-      if (&part != data_.splits.data()) continue;
-      run.kernel_rmse = rbfsvm::approximation_error(kernel, data_.exact(), rows.x).rms;
-      if (!result.model.empty()) continue;
-      result.model = trained;
-      result.features = trained.kernel().features;
+      if (results_.empty()) exact_models_.push_back(trained);
+      if (result.model.empty()) result.model = trained;
     }
     if (results_.empty()) exact_predictions_ = all.predictions;
     result.runs.push_back(scored(all, run));
@@ -214,6 +257,7 @@ class experiment {
   const settings& given_;
   std::vector<candidate> results_;
   std::vector<double> exact_predictions_;
+  std::vector<rbfsvm::model<float>> exact_models_;  ///< of each split
 };
 
 }  // namespace compare

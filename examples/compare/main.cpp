@@ -38,6 +38,7 @@ int main(int argc, char** argv) {
       "Trains a classifier or a regressor with the exact RBF kernel and with its Taylor, Fourier and "
       "Nystroem approximations.",
       "compare");
+  app.allow_windows_style_options(false);  // a path may start with a slash
   app.option_defaults()->always_capture_default();
   app.add_option("TRAIN", given.train, "A LIBSVM or CSV file; without one, a generated problem");
   app.add_option("TEST", given.test,

@@ -7,8 +7,8 @@
 
 namespace compare {
 
-inline constexpr std::array<std::pair<std::string_view, std::string_view>, 3> family_colours{
-    {{"taylor", "#d55e00"}, {"fourier", "#0072b2"}, {"nystroem", "#009e73"}}};
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 4> family_colours{
+    {{"taylor", "#d55e00"}, {"fourier", "#0072b2"}, {"nystroem", "#009e73"}, {"reduced", "#cc79a7"}}};
 
 /// One measure against the number of features. The exact kernel, which comes first, is a level line.
 inline std::string curves(const std::vector<candidate>& results, double measurement::*what, double unit,
@@ -20,7 +20,8 @@ inline std::string curves(const std::vector<candidate>& results, double measurem
     for (const candidate& c : results) {
       const double value = std::max(unit * c.mean(what), logarithmic ? 1e-9 : -HUGE_VAL);
       const double spread = std::min(unit * c.spread(what), logarithmic ? 0.9 * value : HUGE_VAL);
-      if (c.kernel == family) points += sentence({c.features, " ", value, " ", spread, "\n"});
+      if (c.kernel == family && (c.mean(what) != 0 || family != "reduced"))
+        points += sentence({c.features, " ", value, " ", spread, "\n"});
     }
     if (points.empty()) continue;
     data += sentence({"$", family, " << END\n", points, "END\n"});
@@ -136,7 +137,7 @@ inline void draw_boundaries(const problem& data, const settings& given,
   for (Index i = 0; i < shown.rows(); ++i)
     script += sentence({shown(i, 0), " ", shown(i, 1), " ", colour(few.y[i], 0), "\n"});
   script += sentence({"END\nunset key\nset tics font ',9'\n", axis(data, 0, low[0], high[0]),
-                      axis(data, 1, low[1], high[1]), "set multiplot layout 2,4 columnsfirst title ",
+                      axis(data, 1, low[1], high[1]), "set multiplot layout 2,5 columnsfirst title ",
                       support::plot_text(data.name), "\n"});
   const auto panel = [&](const candidate& c) {
     const Eigen::VectorXd predicted = c.model.predict(grid);
@@ -172,7 +173,7 @@ inline void draw_boundaries(const problem& data, const settings& given,
     panel(*sizes[sizes.size() > 4 ? 2 : 0]);
     panel(*sizes.back());
   }
-  support::draw(given.output("boundaries.png"), 1600, 820, script + "unset multiplot");
+  support::draw(given.output("boundaries.png"), 2000, 820, script + "unset multiplot");
 }
 
 }  // namespace compare

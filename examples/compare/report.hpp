@@ -28,7 +28,8 @@ inline void print_table(const problem& data, const std::vector<candidate>& resul
     if (c.model.empty()) continue;
     rows.back().insert(
         rows.back().end(),
-        {score_text(data, c.mean(&measurement::agreement)), fixed(c.mean(&measurement::kernel_rmse), 6),
+        {score_text(data, c.mean(&measurement::agreement)),
+         c.kernel == "reduced" ? "-" : fixed(c.mean(&measurement::kernel_rmse), 6),
          fixed(c.mean(&measurement::train_seconds), 3), fixed(c.mean(&measurement::predict_seconds), 4),
          fixed(c.mean(&measurement::operations), 0), fixed(c.mean(&measurement::model_bytes) / 1024, 1)});
   }

@@ -139,12 +139,12 @@ class data_reader {
   }
 
   template <class T>
-  [[nodiscard]] table<T> read_test(const input_file& file) const {
+  [[nodiscard]] table<T> read_test(const input_file& file, bool labelled = true) const {
     table<T> all;
     read_batches<T>(file, std::numeric_limits<Index>::max(), false, [&](const auto& batch) {
       all = {batch.x, batch.y, {}, batch.unlabelled_rows};
     });
-    if (all.y.size() == 0) throw std::runtime_error(file.path() + " has no column of labels");
+    if (labelled && all.y.size() == 0) throw std::runtime_error(file.path() + " has no column of labels");
     return all;
   }
 

@@ -9,6 +9,7 @@ compare --out demo >table 2>/dev/null
 grep '^exact' demo/results.csv | cut -d, -f4 | at_least 0.9
 grep '^fourier,1024' demo/results.csv | cut -d, -f5 | at_least 0.97
 [ "$(grep '^baseline' demo/results.csv | cut -d, -f4)" = 0.5 ]
+grep '^reduced,64' demo/results.csv | cut -d, -f4 | at_least 0.97
 for picture in error accuracy time cost boundaries; do is_png demo/$picture.png; done
 eval "$(tail -n 1 table)" >/dev/null
 rbfsvm predict demo/spirals.csv demo/recommended.model demo.out | at_least 90
@@ -33,7 +34,7 @@ for width in "" "--scale -g 1 -c 1"; do
   for threads in 1 2; do compare wide.train wide.test --seeds 1 --threads $threads $width 2>/dev/null | tail -n 2 >advice.$threads; done
   cmp advice.1 advice.2
   eval "$(tail -n 1 advice.1)" >/dev/null
-  name=$(sed -nE '1s/^Recommendation: ([a-z]+)(, degree [0-9]+)?(, ([0-9]+) features)?.*/\1,\4/p' advice.1 | sed 's/,$/,0/')
+  name=$(sed -nE '1s/^Recommendation: ([a-z]+)(, degree [0-9]+)?(, ([0-9]+) [a-z]+)?.*/\1,\4/p' advice.1 | sed 's/,$/,0/')
   right=$(rbfsvm predict wide.test compare-results/recommended.model wide.out | sed 's/.*(\([0-9]*\)\/.*/\1/')
   grep -m 1 "^$name," compare-results/results.csv | awk -F, -v right="$right" '{ exit (200 * $4 - right) ^ 2 > 1.1 }'
 done
