@@ -155,6 +155,20 @@ EXPORTED bench_coefficients(const trained* handle, void (*take)(Index, Index, do
   });
 }
 
+/// With 0 centres, the smallest model within the usual loss. `report` gets its centres, its bytes, the
+/// original's, and the original's first bias.
+EXPORTED bench_reduce(const trained* handle, const matrix* x, const double* y, Index centres, double* report,
+                      trained** out) {
+  return with_model(handle, [&]<class T>(const rbfsvm::model<T>& model) {
+    const auto result = reduce(model, view<T>(*x), Eigen::VectorXd::Map(y, x->rows),
+                               {.centres = centres > 0 ? std::optional(centres) : std::nullopt});
+    Eigen::Vector4d::Map(report) << static_cast<double>(result.report.centres),
+        static_cast<double>(result.report.bytes), static_cast<double>(result.report.original_bytes),
+        model.biases()[0];
+    *out = new trained{result.model};
+  });
+}
+
 EXPORTED bench_export(const trained* handle, const char* path) {
   return with_model(handle, [&](const auto& model) { save_libsvm_model(model, path); });
 }

@@ -5,7 +5,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from . import approximate, calls, exact, large
+from . import approximate, calls, exact, large, reduced
 from .data import Context, generate
 
 ALL = [
@@ -13,6 +13,7 @@ ALL = [
     *(exact.search, exact.stages),
     *(calls.small, calls.one, calls.gram, calls.readers, calls.programs),
     *(approximate.maps, approximate.variants, approximate.transform, approximate.prediction),
+    *(reduced.reduced, reduced.smallest, reduced.frontier),
     *(large.large, large.stream, large.mpi),
 ]
 SUITES = {suite.__name__: suite for suite in ALL}

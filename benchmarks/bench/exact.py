@@ -243,7 +243,9 @@ def stages(context: Context) -> None:
         model = ours.Model(ours.recipe(best[2], c=best[1])).fit(w.x, w.y)
         return seconds, w.score(model.predict(w.test_x))
 
-    sampled = context.workloads("magic", "ijcnn1", "letter", "a9a", "w8a", "skin", "covtype-tenth", kind="svc")
+    sampled = context.workloads(
+        "magic", "ijcnn1", "letter", "a9a", "w8a", "skin", "covtype-tenth", kind="svc"
+    )
     whole = [] if context.quick else context.workloads("magic", "ijcnn1", kind="svc")
     for w in [w.head(500 if context.quick else 5000) for w in sampled] + whole:
         part = w.stored(np.float32, dense=not sparse.issparse(w.x))
