@@ -3,7 +3,7 @@ find_package(CLI11 2.1 REQUIRED)
 rbfsvm_program(compare compare/main.cpp)
 rbfsvm_program(rbfsvm_cli cli/main.cpp cli/fit.cpp cli/train.cpp cli/tune.cpp cli/predict.cpp cli/inspect.cpp
                cli/open_model.cpp cli/reduce.cpp)
-set_target_properties(rbfsvm_cli PROPERTIES OUTPUT_NAME rbfsvm UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+set_target_properties(rbfsvm_cli PROPERTIES OUTPUT_NAME rbfsvm UNITY_BUILD ${RBFSVM_UNITY} UNITY_BUILD_BATCH_SIZE 4)
 target_compile_definitions(rbfsvm_cli PRIVATE RBFSVM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(compare PRIVATE CLI11::CLI11)
 target_link_libraries(rbfsvm_cli PRIVATE CLI11::CLI11)

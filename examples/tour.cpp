@@ -25,9 +25,9 @@ void approximate(const Eigen::MatrixXd& x, const Eigen::VectorXi& y) {
   const double same_labels = rbfsvm::agreement(full, compact, x).labels;
   std::cout << rms << ' ' << sized.features() << ' ' << same_labels << '\n';
 
-  const auto small = rbfsvm::reduce(full, x, y, {.centres = 8});  // or .max_loss, or .max_bytes
-  const rbfsvm::c_header header = rbfsvm::to_c_header(small.model, "circle");
-  std::cout << small.report.agreement << ' ' << header.table_bytes << '\n';
+  const auto reduced = rbfsvm::reduce(full, x, y, {.centres = 8});  // or .max_loss, or .max_bytes
+  const rbfsvm::c_header header = rbfsvm::to_c_header(reduced.model, "circle");
+  std::cout << reduced.report.agreement << ' ' << header.table_bytes << '\n';
 }
 
 void train(const Eigen::MatrixXd& x, const Eigen::VectorXi& y) {

@@ -59,7 +59,7 @@ TEST_CASE("a reduced model keeps the scaler, the names and the probabilities", "
   const VectorXi numbers = noisy_labels(data.x, classes);
   for (const int label : numbers.head(1500)) names.emplace_back(1, static_cast<char>('a' + label));
   const auto large = tune_svc(raw.topRows(1500), names, {.probabilities = true, .c = 2, .gamma = 2}).model;
-  const auto reduced = reduce(large, raw.topRows(1500), names, {.centres = 20}).model;
+  auto reduced = reduce(large, raw.topRows(1500), names, {.centres = 20}).model;
   CHECK((reduced.classes() == large.classes() && reduced.scaling() && reduced.is_calibrated()));
   const MatrixXd p = reduced.probabilities(raw.bottomRows(1500));
   const auto log_loss = [&](const auto& trained) {

@@ -88,7 +88,7 @@ class distiller {
     const dense_matrix<float> known = teacher_.targets(rows);
     pool_ = with_made_up_rows(
         rows, draw_anchors(known, learns_boundary(), static_cast<Index>(made_up) + 1, random), random);
-    data_ = {.slots = layout.columns.size(),
+    data_ = {.slot_count = layout.columns.size(),
              .targets = dense_matrix<float>(pool_.rows(), known.cols()),
              .are_probabilities = learns_boundary()};
     data_.targets << known, teacher_.targets(pool_.middle_rows(given_rows_, pool_.rows() - given_rows_));
@@ -146,10 +146,10 @@ class distiller {
   }
 
   [[nodiscard]] model_parts<T> assemble(const network& student, Index count, double scale) const {
-    dense_matrix<double> centres(count, data_.slots);
+    dense_matrix<double> centres(count, data_.slot_count);
     dense_matrix<double> weights(count, teacher_.outputs());
     list<double> biases(teacher_.outputs());
-    for (Index slot = 0; slot < data_.slots; ++slot) {
+    for (Index slot = 0; slot < data_.slot_count; ++slot) {
       const double mean = value_at(layout_.mean.row(), layout_.columns[slot]);
       for (Index j = 0; j < count; ++j) centres(j, slot) = mean + student.centre(j, slot) / scale;
     }

@@ -13,7 +13,7 @@ namespace rbfsvm::detail {
 /// What a network learns from.
 struct examples {
   point_set<float> points = {};
-  Index slots = 0;
+  Index slot_count = 0;
   dense_matrix<float> targets = {};  ///< a row for each point
   bool are_probabilities = false;    ///< the loss is then the cross-entropy, and otherwise the squared error
 };
@@ -27,7 +27,7 @@ class network {
       : data_(data), count_(centres.size()), learns_biases_(!fixed_bias) {
     for (Index j = 0; j < count_; ++j) {
       const point<float> start = centres[j];
-      for (Index slot = 0; start.dense != nullptr && slot < data.slots; ++slot)
+      for (Index slot = 0; start.dense != nullptr && slot < data.slot_count; ++slot)
         centres_[slot][j] = start.dense[slot];
       for (const entry<float>& e : start.head) centres_[e.key][j] = e.value;
     }
@@ -38,7 +38,7 @@ class network {
   [[nodiscard]] double work() const {
     const double for_pair =
         data_.points.depth() * (data_.points.dense() ? 2 : 6) + 4 * static_cast<double>(outputs_) + 40;
-    return times(batch_size, width_) * for_pair + 20 * times(data_.slots, width_);
+    return times(batch_size, width_) * for_pair + 20 * times(data_.slot_count, width_);
   }
 
   [[nodiscard]] double centre(Index j, Index slot) const { return centres_[slot][j]; }
@@ -48,11 +48,11 @@ class network {
 
   /// One step on these examples. `pace` is the share of the full rates.
   void step(const list<int>& batch, float pace) {
-    parallel_for(width_ / panel_width, times(width_, data_.slots),
+    parallel_for(width_ / panel_width, times(width_, data_.slot_count),
                  [&](Index panel) { measure_centres(panel * panel_width); });
     parallel_for(batch_size / tile_height, work(), [&](Index part) { propagate(batch, part); });
     const batch_columns columns(data_, batch);
-    const Index blocks = divide_up(data_.slots, tile_height);
+    const Index blocks = divide_up(data_.slot_count, tile_height);
     const Index tasks = blocks + divide_up(outputs_, tile_height);
     parallel_for(tasks * (width_ / panel_width), work(), [&](Index task) {
       const Index left = task / tasks * panel_width;
@@ -69,10 +69,10 @@ class network {
    public:
     batch_columns(const examples& data, const list<int>& batch) : points_(data.points), starts_(batch) {
       if (points_.dense()) {
-        for (int& start : starts_) start *= static_cast<int>(data.slots);
+        for (int& start : starts_) start *= static_cast<int>(data.slot_count);
         return;
       }
-      starts_ = list<int>(data.slots + 2);
+      starts_ = list<int>(data.slot_count + 2);
       for (const int i : batch) {
         for (const entry<float>& e : points_[i].head) ++starts_[e.key + 2];
       }
@@ -107,7 +107,7 @@ class network {
     vectorised([&]<int Bytes>() RBFSVM_INLINE {
       for_lanes<float, Bytes>(left, left + panel_width, [&]<class V>(Index j) RBFSVM_INLINE {
         V sum{};
-        for (Index slot = 0; slot < data_.slots; ++slot) {
+        for (Index slot = 0; slot < data_.slot_count; ++slot) {
           V value;
           load(value, centres_[slot] + j);
           sum += 0.5F * value * value;
@@ -127,8 +127,9 @@ class network {
     for (Index left = 0; left < width_; left += panel_width) {
       const strided<const float> lines = centres_.values().view().from(0, left);
       const strided<float> dots = pulls_.view().from(top, left);
-      data_.points.dense() ? dense_tile<float>({rows.dense, rows.size}, {lines, first(data_.slots)}, dots)
-                           : sparse_tile<float>({rows.head, rows.size}, lines, dots);
+      data_.points.dense()
+          ? dense_tile<float>({rows.dense, rows.size}, {lines, first(data_.slot_count)}, dots)
+          : sparse_tile<float>({rows.head, rows.size}, lines, dots);
     }
     const float* errors[tile_height];
     for (Index r = 0; r < tile_height; ++r) {
@@ -204,7 +205,7 @@ class network {
 
   /// Each example pulls a centre towards itself.
   void move_centres(const batch_columns& columns, Index top, Index left, float pace) {
-    const Index count = std::min(tile_height, data_.slots - top);
+    const Index count = std::min(tile_height, data_.slot_count - top);
     alignas(64) float slopes[tile_height][panel_width];
     alignas(64) float total[panel_width];
     const float one = 1;
@@ -251,12 +252,12 @@ class network {
 
   // The rates need no tuning, because the points come in units of the first width, and the targets in units
   // of their spread. A centre moves by up to a seventh of that width in a step, whatever its dimension.
-  float centre_rate_ = 0.15F / std::sqrt(static_cast<float>(data_.slots));
+  float centre_rate_ = 0.15F / std::sqrt(static_cast<float>(data_.slot_count));
   float weight_rate_ = data_.are_probabilities ? 0.1F : 0.03F;
   static constexpr float sharpness_rate = 0.01F;
 
-  adam centres_{data_.slots, count_};  ///< a row for each slot
-  adam weights_{outputs_, count_};     ///< a row for each output
+  adam centres_{data_.slot_count, count_};  ///< a row for each slot
+  adam weights_{outputs_, count_};          ///< a row for each output
   adam biases_{1, outputs_};
   adam log_sharpness_{1, 1};
   list<float> half_norms_ = list<float>(width_);
@@ -266,7 +267,7 @@ class network {
   padded_matrix<float> errors_{batch_size, outputs_};
   /// Its slope along the sharpness, from each part of the batch.
   padded_matrix<float> narrowing_{batch_size / tile_height, count_};
-  list<int> all_ = indices(std::max(data_.slots, outputs_));
+  list<int> all_ = indices(std::max(data_.slot_count, outputs_));
 };
 
 }  // namespace rbfsvm::detail
