@@ -8,6 +8,7 @@ option(RBFSVM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(RBFSVM_BENCHMARKS "Build the benchmark's library; needs LIBSVM" OFF)
 option(RBFSVM_MPI "Build the MPI example and tests" OFF)
 option(RBFSVM_FUZZERS "Build the libFuzzer targets; needs Clang" OFF)
+option(RBFSVM_UNITY "Compile the tests and programs in units, and not file by file" ON)
 
 include(GNUInstallDirs)
 

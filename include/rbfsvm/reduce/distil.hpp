@@ -82,8 +82,15 @@ class distiller {
     const double row_bytes =
         depth * (rows.is_sparse() ? 4 * 40 : 12) + 16 * static_cast<double>(teacher_.outputs()) + 64;
     const double wanted = std::clamp(16 * static_cast<double>(rows.rows()), 8192.0, 5e5);
+    // The values of all the rows are numbered by int.
+    const double row_values =
+        layout.dense_points ? std::max(static_cast<double>(layout.width), 4 * depth) : 8 * depth;
+    const double room = max_index / (row_values + 1) - static_cast<double>(rows.rows()) - 1;
+    if (room < 0)
+      fail({"x has ", rows.stored(),
+            " values, which is too many to reduce a model on; pass a sample of its rows"});
     const double made_up =
-        std::min({wanted, 0.7 * work_ / (teacher_work + 1), memory_bytes / row_bytes, 1e9 / (depth + 1)});
+        std::min({wanted, 0.7 * work_ / (teacher_work + 1), memory_bytes / row_bytes, room});
     random_source random(seed);
     const dense_matrix<float> known = teacher_.targets(rows);
     pool_ = with_made_up_rows(

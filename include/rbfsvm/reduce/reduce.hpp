@@ -127,7 +127,7 @@ class reduction {
     if (layout_.columns.empty()) return 0;
     const tally each = file_size(2) - file_size(1);
     // Each centre needs rows to learn from, and room for four floats in each slot while it does.
-    const auto trainable = static_cast<tally>(options_.memory_mib * mebibyte / 16) /
+    const auto trainable = static_cast<tally>(std::min(options_.memory_mib, 1e9) * mebibyte / 16) /
                                (layout_.columns.size() + network::batch_size) +
                            1;
     return static_cast<Index>(
