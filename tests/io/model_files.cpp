@@ -102,7 +102,7 @@ TEST_CASE("a damaged model file is an error", "[files][quick]") {
 TEST_CASE("models saved in every format still open", "[files][quick]") {
   const std::filesystem::path folder = RBFSVM_TEST_DATA;
   const auto rows = read_csv(folder / "shapes.csv");
-  for (const std::string name : {"1-exact", "1-fourier", "1-taylor", "2-nystroem"}) {
+  for (const std::string name : {"1-exact", "1-fourier", "1-taylor", "2-nystroem", "2-reduced"}) {
     CAPTURE(name);
     const auto loaded = load_model(folder / ("format-" + name + ".model"));
     const auto expected = read_csv(folder / ("format-" + name + ".csv"), {.label_column = 0});

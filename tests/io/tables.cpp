@@ -57,6 +57,18 @@ TEST_CASE("what is not a missing value or a category stays an error", "[tables][
   CHECK_FILE_ERROR("xz", table_of("\3757zXZ"));
 }
 
+TEST_CASE("units and totals in a table are never taken for categories", "[tables][quick]") {
+  std::string weights = "mass,label\n";
+  for (int i = 0; i < 90; ++i) weights += detail::sentence({i % 20, " kg,", i % 2, "\n"});
+  CHECK_FILE_ERROR("('mass') holds numbers with a unit", table_of(weights));
+  CHECK(table_of(weights, {.roles = {{std::string("mass"), column_role::category}}}).x.cols() == 20);
+  CHECK_FILE_ERROR("line 4: this looks like a row of totals", table_of("label,a\nx,1\ny,2\nTotal,3\n,\n"));
+  CHECK(table_of("label,a\nx,1\ntotal,2\ntotal,3\n").x == column({1, 2, 3}));
+  const auto with_units =
+      table_of("label,a,town\n,mm,\nx,1,Oslo\ny,2,oslo.\nx,3,Rome\n", {.keep_unlabelled = true});
+  CHECK(distance(with_units.x, (MatrixXd(3, 3) << 1, 1, 0, 2, 1, 0, 3, 0, 1).finished()) == 0);
+}
+
 TEST_CASE("ids are no features, unless an option says so", "[tables][quick]") {
   const std::string header = GENERATE(as<std::string>(), "", "n,size,colour,who,kind\n");
   const auto train = table_of(survey(header), {.label_column = -1});

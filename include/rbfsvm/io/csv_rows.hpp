@@ -88,6 +88,7 @@ class row_parser {
       if (is_data(cells, place) && begin_row(layout_.label ? cells[*layout_.label] : "", place, result))
         add_cells(cells, place, result);
     }
+    refuse_totals(block, name);
     result.sums.resize(numeric_.size());
     for (Index i = 0; i < result.rows; ++i)
       add_scaled(result.sums.data(), 1.0, result.numbers.data() + i * numeric_.size(), numeric_.size());
@@ -95,6 +96,22 @@ class row_parser {
   }
 
  private:
+  /// A last row that starts with the word Total, as no other does.
+  void refuse_totals(const text_block& block, std::string_view name) const {
+    const std::string_view text =
+        std::string_view(block.text).substr(0, block.text.find_last_not_of(",;|\t \r\n") + 1);
+    const std::string_view above = text.substr(0, text.find_last_of('\n') + 1);
+    const std::string_view cell =
+        text.substr(above.size(), text.find(layout_.separator, above.size()) - above.size());
+    std::string word = lower_case(trim(cell));
+    std::erase_if(word, [](char c) { return c == '"' || c == ':'; });
+    if (above.empty() || (word != "total" && word != "totals" && word != "grand total" && word != "sum") ||
+        above.find(cell) != std::string_view::npos)
+      return;
+    file_place{name, block.first_line + static_cast<Index>(count_of('\n', above))}.fail(
+        {"this looks like a row of totals, not a sample; remove it"});
+  }
+
   /// False for an empty row or a comment. Otherwise the row has the layout's width.
   bool is_data(list<std::string_view>& cells, const file_place& place) const {
     const Index written = cells.size();

@@ -81,7 +81,7 @@ class csv_shape : public csv_columns {
   }
 
   /// Names where the data has numbers. They may be numbers themselves, such as years, beside a label's name.
-  [[nodiscard]] bool looks_like_header(const csv_record& row) const {
+  [[nodiscard]] bool looks_like_header(const csv_record& row, bool may_be_short = false) const {
     Index words = 0;
     Index numbers = 0;
     for (Index j = 0; j < width; ++j) {
@@ -89,7 +89,7 @@ class csv_shape : public csv_columns {
       if (numeric_[j] == 0 || means_missing(row[j]) || means_infinity(row[j])) continue;
       ++(any_number(row[j]) ? numbers : words);
     }
-    return row.cells.size() >= width && words > 0 && numbers == 0;
+    return (may_be_short || row.cells.size() >= width) && words > 0 && numbers == 0;
   }
 
   /// How well a row names the columns, beside a title above it or a row of units below.
@@ -117,7 +117,7 @@ class csv_shape : public csv_columns {
     Index names_row = -1;
     Index data_row = start + 1;
     for (Index i = start; i < rows_.size() && header.value_or(true); ++i) {
-      if (looks_like_header(rows_[i])) {
+      if (looks_like_header(rows_[i], names_row >= 0)) {  // a row of units may end early
         if (names_row < 0 || naming(rows_[i]) >= naming(rows_[names_row])) names_row = i;
         data_row = i + 1;
       }

@@ -16,6 +16,7 @@ namespace detail {
 inline std::string category_key(std::string_view cell) {
   std::string key;
   if (const auto number = to_number(cell)) return append_number(key, *number), key;
+  if (cell.size() > 2 && cell.ends_with('.')) cell.remove_suffix(1);
   return cell.size() > 1 ? lower_case(cell) : std::string(cell);
 }
 
@@ -143,15 +144,17 @@ class csv_survey {
 
   void settle_text(table_column& column, const textual& seen, std::string_view file) const {
     const Index distinct = size_of(seen.categories);
-    if (!layout_.is_settled(column.position) && is_nearly_unique(distinct, seen.known)) {
-      column.role = column_role::id;
-      if (!holds_amounts(seen)) return;
-      fail<file_error>(
-          {file, ": ", layout_.describe(column.position),
-           " holds numbers with a unit or separators, such as ",
-           quote(seen.categories.rbegin()->second.spelling),
-           "; write them as plain numbers, or say what the column is with roles (--id or --ignore)"});
+    const bool guessed = !layout_.is_settled(column.position);
+    const bool unique = guessed && is_nearly_unique(distinct, seen.known);
+    constexpr Index few_sizes = 12;  // such as 1 l, 2 l and 5 l, which may well be categories
+    if ((unique || (guessed && distinct > few_sizes)) && holds_amounts(seen)) {
+      fail<file_error>({file, ": ", layout_.describe(column.position),
+                        " holds numbers with a unit or separators, such as ",
+                        quote(seen.categories.rbegin()->second.spelling),
+                        "; write them as plain numbers, or say what the column is with roles (--categorical, "
+                        "--id or --ignore)"});
     }
+    if (unique) return void(column.role = column_role::id);
     if (distinct > max_categories) {
       fail<file_error>({file, ": ", layout_.describe(column.position), " has ", distinct,
                         " categories, and the most is ", max_categories,
