@@ -44,7 +44,7 @@ class Workload:
 
     @property
     def kind(self) -> str:
-        return "svc" if np.all(self.y == np.round(self.y)) else "svr"
+        return "svc" if np.all(self.y == np.round(self.y)) and self.name != "cpusmall" else "svr"
 
     @property
     def can_be_dense(self) -> bool:

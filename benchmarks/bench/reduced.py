@@ -119,7 +119,7 @@ def frontier(context: Context) -> None:
     )
 
     def run(w: Workload) -> bool:
-        pair = Pair(w, 1 / 400)
+        pair = Pair(w, 1 / 200)
 
         def add(centres: int, model: ours.Model, seconds: float) -> None:
             table.row(
@@ -131,9 +131,8 @@ def frontier(context: Context) -> None:
 
         add(pair.support, pair.exact, pair.fit_seconds)
         add(int(pair.centres), pair.reduced, pair.seconds)
-        for share in (100, 20):
-            pair.resize(max(1, pair.support // share))
-            add(int(pair.centres), pair.reduced, pair.seconds)
+        pair.resize(max(1, pair.support // 20))
+        add(int(pair.centres), pair.reduced, pair.seconds)
         return True
 
     finished(partial(run, context.workloads("covtype")[0]))

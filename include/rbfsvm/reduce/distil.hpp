@@ -74,10 +74,10 @@ class distiller {
             double effort, double memory_bytes, std::uint64_t seed)
       : teacher_(original, rows), layout_(layout), effort_(effort), seed_(seed), given_rows_(rows.rows()) {
     const double depth = static_cast<double>(rows.stored()) / static_cast<double>(rows.rows());
-    const double teacher_work =
-        original.function->expansion() != nullptr
-            ? static_cast<double>(original.function->expansion()->support().rows()) * (depth + 20)
-            : times(original.function->description().features, 20);
+    terms_ = static_cast<double>(original.function->expansion() != nullptr
+                                     ? original.function->expansion()->support().rows()
+                                     : original.function->description().features);
+    const double teacher_work = terms_ * (depth + 20);
     work_ = effort * std::max(least_work, 20 * static_cast<double>(rows.rows()) * teacher_work);
     const double row_bytes =
         depth * (rows.is_sparse() ? 4 * 40 : 12) + 16 * static_cast<double>(teacher_.outputs()) + 64;
@@ -119,7 +119,9 @@ class distiller {
                     teacher_.parts().type == svm_type::one_class ? std::optional(far_score) : std::nullopt);
     const double passes = static_cast<double>(pool_.rows()) / network::batch_size;
     const double enough = effort_ * std::max(std::min(60 * passes, 25'000.0), 10 * passes);
-    const auto steps = static_cast<Index>(std::max(std::min(enough, work_ / student.work()), 500.0));
+    // The work suits a twentieth of the teacher's size. A larger network gets more, or it would learn less.
+    const double more = std::sqrt(std::clamp(times(20, count) / terms_, 1.0, 20.0));
+    const auto steps = static_cast<Index>(std::max(std::min(enough, more * work_ / student.work()), 500.0));
     list<int> batch(network::batch_size);
     for (Index step = 1; step <= steps; ++step) {
       // A quarter of each batch is kept for the given rows, however many were made up.
@@ -174,6 +176,7 @@ class distiller {
   double effort_;
   std::uint64_t seed_;
   Index given_rows_;
+  double terms_ = 0;  ///< the teacher's support vectors or features
   double work_ = 0;
   samples<T> pool_;
   examples data_;

@@ -91,7 +91,7 @@ class reduction {
 
  private:
   /// Trials get this share of the work of the last network, so that one is usually better than its trial.
-  static constexpr double trial_effort = 0.15;
+  static constexpr double trial_effort = 0.25;
 
   /// The centres to learn, or 0 to keep the original.
   Index choose_count() {

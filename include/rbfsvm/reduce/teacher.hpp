@@ -48,7 +48,7 @@ class teacher {
   /// A score is offset() + gain() * a network's output. The more rivals a class has, the more it must lead.
   [[nodiscard]] double offset() const { return offset_; }
   [[nodiscard]] double gain() const {
-    return is_regressor(parts_.type) ? unit_ : unit_ / (1.5 * std::log2(std::max<Index>(outputs(), 2)));
+    return is_regressor(parts_.type) ? unit_ : unit_ / (1.5 * std::log2(std::max<Index>(outputs(), 2)) - 0.5);
   }
 
   /// A class among many scores half of its lead over its strongest rival.
