@@ -150,7 +150,8 @@ class reduction {
       const list<double> predicted =
           test.predictions(school.teach(count, [&](double share) { tell(share / 12); }));
       done_ = std::min(done_ + 1.0 / 12, 0.5);
-      const bool passes = test.loss(predicted) <= max_loss;
+      // The many small sizes must pass by a margin, or the search would end at one that was lucky.
+      const bool passes = test.loss(predicted, 8 * count < most) <= max_loss;
       if (passes || passed == 0) compare(test.truth(), test.expected(), predicted);
       (passes ? passed : failed) = count;
       if (passed > 0 && 2 * passed <= 3 * failed + 2) break;

@@ -104,9 +104,9 @@ class trial {
     return to_numbers(model_from(parts).predict(held_), "a prediction");
   }
 
-  /// In points of accuracy, or in percent of the mean squared error. A standard error is added, since a
-  /// search would otherwise stop at a lucky size.
-  [[nodiscard]] double loss(const list<double>& predicted) const {
+  /// In points of accuracy, or in percent of the mean squared error. With `caution`, a standard error is
+  /// added.
+  [[nodiscard]] double loss(const list<double>& predicted, bool caution) const {
     const bool regressor = is_regressor(teacher_.type);
     const auto errors = [&](const list<double>& given) -> Eigen::ArrayXd {
       const Eigen::ArrayXd off =
@@ -115,7 +115,8 @@ class trial {
     };
     const Eigen::ArrayXd rise = errors(predicted) - errors(expected_);
     const double likely =
-        rise.mean() + std::sqrt((rise - rise.mean()).square().mean() / static_cast<double>(rise.size()));
+        rise.mean() +
+        (caution ? std::sqrt((rise - rise.mean()).square().mean() / static_cast<double>(rise.size())) : 0);
     if (regressor) return 100 * likely / std::max(errors(expected_).mean(), 1e-300);
     // So that a rare class cannot be dropped whole, a fifth of the loss in balanced accuracy counts if that
     // is more.
