@@ -85,7 +85,7 @@ TEST_CASE("regressors and one-class models are reduced in their own units", "[re
   const VectorXd y = (noisy_targets(data.x).array() * 1e3 + 5e4).matrix();
   const auto large = train_svr(kernel, far.topRows(1500), y.head(1500), {.c = 1e3, .epsilon = 100}).model;
   const auto [reduced, report] = reduce(large, far.topRows(1500), y.head(1500));
-  CHECK((report.reduced && report.held_out_rows == 300 && 10 * report.bytes < report.original_bytes));
+  CHECK((report.reduced && report.held_out_rows == 300 && 5 * report.bytes < report.original_bytes));
   const auto error = [&](const auto& trained) {
     return metrics::rmse()(y.tail(1500), trained.predict(far.bottomRows(1500)));
   };

@@ -5,7 +5,7 @@
 
 #include "../features/landmarks.hpp"
 #include "../kernels/rbf.hpp"
-#include "../model/prediction.hpp"
+#include "../model/model.hpp"
 
 namespace rbfsvm::detail {
 
@@ -69,12 +69,19 @@ class teacher {
   }
 
   [[nodiscard]] dense_matrix<float> targets(const samples<T>& x) const {
+    // A score of 1 is surer between classes that lie far apart, and only a calibration tells by how much.
+    if (outputs() > 1 && outputs() <= most_coupled && !parts_.probabilities.sigmoids.empty() &&
+        !parts_.probabilities.as_libsvm)
+      return model_from(parts_).probabilities(x).template cast<float>();
     dense_matrix<float> result = ((scores(x).array() - offset_) / gain()).template cast<float>();
     for (Index i = 0; i < x.rows() && !is_regressor(parts_.type); ++i) softmax(&result(i, 0), outputs());
     return result;
   }
 
  private:
+  /// Coupling the probabilities of more classes would take longer than teaching.
+  static constexpr Index most_coupled = 100;
+
   model_parts<T> parts_;
   double offset_ = 0;
   double unit_ = 1;
