@@ -31,12 +31,22 @@ void add_scaled(double* sums, double factor, const T* row, Index count) {
 }
 
 inline void scale_by(double* values, double factor, Index count) {
-  for (Index j = 0; j < count; ++j) values[j] *= factor;
+  vectorised([=]<int Bytes>() RBFSVM_INLINE {
+    for_lanes<double, Bytes>(0, count, [&]<class V>(Index j) RBFSVM_INLINE {
+      V value;
+      load(value, values + j);
+      value *= factor;
+      store(values + j, value);
+    });
+  });
 }
 
-/// The sum of a[j] * b[j] over j below `count`, in double.
-template <int Bytes, class A, class B>
-RBFSVM_INLINE inline double inner_product(const A* a, const B* b, Index count) {
+inline constexpr auto add_product_of = [](auto& sum, const auto& a, const auto& b)
+                                           RBFSVM_INLINE { sum += a * b; };
+
+/// What `add_term(sum, a[j], b[j])` makes of 0 over j below `count`, in double. It gets vectors too.
+template <int Bytes, class A, class B, class Add>
+RBFSVM_INLINE inline double sum_over(const A* a, const B* b, Index count, const Add& add_term) {
   using wide = simd<double, Bytes>;
   constexpr int chains = 4;
   typename wide::vector sums[chains] = {};
@@ -45,7 +55,7 @@ RBFSVM_INLINE inline double inner_product(const A* a, const B* b, Index count) {
     typename wide::vector right;
     load(left, a + j);
     load(right, b + j);
-    sums[chain] += left * right;
+    add_term(sums[chain], left, right);
   };
   Index j = 0;
   for (; j + chains * wide::lanes <= count; j += chains * wide::lanes) {
@@ -55,13 +65,13 @@ RBFSVM_INLINE inline double inner_product(const A* a, const B* b, Index count) {
   for (; j + wide::lanes <= count; j += wide::lanes) add(0, j);
   sums[0] += sums[1] + (sums[2] + sums[3]);
   double sum = sum_of_lanes(sums[0]);
-  for (; j < count; ++j) sum += static_cast<double>(a[j]) * static_cast<double>(b[j]);
+  for (; j < count; ++j) add_term(sum, static_cast<double>(a[j]), static_cast<double>(b[j]));
   return sum;
 }
 
 template <class A, class B>
 double inner_product(const A* a, const B* b, Index count) {
-  return vectorised([=]<int Bytes>() RBFSVM_INLINE { return inner_product<Bytes>(a, b, count); });
+  return vectorised([=]<int Bytes>() RBFSVM_INLINE { return sum_over<Bytes>(a, b, count, add_product_of); });
 }
 
 /// The largest of `count` values, rounded up to whole vectors.

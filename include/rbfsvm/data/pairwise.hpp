@@ -6,14 +6,20 @@
 
 namespace rbfsvm::detail {
 
-/// Calls `use(column, a[column], b[column])` for each column that a or b stores, in order.
-template <class A, class B, class Use>
-void for_each_pair(const A& a, const B& b, const Use& use) {
+template <class A, class B>
+void check_pair([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
   if constexpr (eigen_matrix<A> && eigen_matrix<B>) {
+    if (a.rows() == 1 && b.rows() == 1 && a.size() == b.size()) return;
     check_is_vector(a);
     check_is_vector(b);
     check_width(sparse_eigen<A> || sparse_eigen<B>, b.size(), a.size(), "the second sample");
   }
+}
+
+/// Calls `use(column, a[column], b[column])` for each column that a or b stores, in order.
+template <class A, class B, class Use>
+void for_each_pair(const A& a, const B& b, const Use& use) {
+  check_pair(a, b);
   cursor<A> left(a);
   cursor<B> right(b);
   while (left || right) {
@@ -26,23 +32,68 @@ void for_each_pair(const A& a, const B& b, const Use& use) {
   }
 }
 
-/// The sum over the columns of `term(a[column], b[column])`, which must be 0 where both are.
-template <class A, class B, class Term>
-double pair_sum(const A& a, const B& b, const Term& term) {
+/// The values of a dense sample that lies in memory, `stride` apart. Null for any other.
+template <class X>
+auto values_of(const X& x) {
+  if constexpr (!eigen_matrix<X>) {
+    return strided<std::remove_pointer_t<decltype(x.values)>>{x.sparse ? nullptr : x.values, 1};
+  } else if constexpr (!sparse_eigen<X> && (X::Flags & Eigen::DirectAccessBit) != 0 &&
+                       requires { x.data(); }) {
+    return strided<const typename X::Scalar>{x.data(), x.rows() == 1 ? x.colStride() : x.rowStride()};
+  } else {
+    return strided<const double>{nullptr, 1};
+  }
+}
+
+/// `pair_sum` on such values.
+template <class A, class B, class Add>
+double dense_sum(strided<const A> a, strided<const B> b, Index size, const Add& add) {
+  constexpr Index worth_a_call = 16;
+  if (size >= worth_a_call && a.stride == 1 && b.stride == 1)
+    return vectorised([=]<int Bytes>() RBFSVM_INLINE { return sum_over<Bytes>(a.data, b.data, size, add); });
+  double sums[2] = {};
+  const auto add_column = [&](double& sum, Index j) {
+    add(sum, static_cast<double>(*a[j]), static_cast<double>(*b[j]));
+  };
+  for (Index j = 1; j < size; j += 2) {
+    add_column(sums[0], j - 1);
+    add_column(sums[1], j);
+  }
+  if (size % 2 == 1) add_column(sums[0], size - 1);
+  return sums[0] + sums[1];
+}
+
+/// What `add(sum, a[column], b[column])` makes of 0 over the columns. It must add nothing where both are 0.
+template <class A, class B, class Add>
+double pair_sum(const A& a, const B& b, const Add& add) {
+  const auto size = [](const auto& x) -> Index {
+    if constexpr (requires { x.size(); }) {
+      return x.size();
+    } else {
+      return x.size;
+    }
+  };
+  check_pair(a, b);
   double sum = 0;
-  for_each_pair(a, b, [&](Index, double left, double right) { sum += term(left, right); });
+  if (values_of(a).data != nullptr && values_of(b).data != nullptr && size(a) == size(b)) {
+    sum = dense_sum(values_of(a), values_of(b), size(a), add);
+  } else {
+    for_each_pair(a, b, [&](Index, double left, double right) { add(sum, left, right); });
+  }
   if (!std::isfinite(sum)) fail({"a sample holds NaN, infinity or a value whose square overflows"});
   return sum;
 }
 
 template <class A, class B>
 double squared_distance(const A& a, const B& b) {
-  return pair_sum(a, b, [](double left, double right) { return (left - right) * (left - right); });
+  return pair_sum(a, b, [](auto& sum, const auto& left, const auto& right) RBFSVM_INLINE {
+    sum += (left - right) * (left - right);
+  });
 }
 
 template <class A, class B>
 double dot(const A& a, const B& b) {
-  return pair_sum(a, b, [](double left, double right) { return left * right; });
+  return pair_sum(a, b, add_product_of);
 }
 
 template <class T>
