@@ -73,14 +73,20 @@ nystroem_pointer<T> build_nystroem(const kernel_pointer<T>& exact, const samples
   samples<T> pool = x.select(random.choose(std::min(pool_size, x.rows()), x.rows()));
   if (options.landmarks == landmark_choice::k_means && pool.rows() > count)
     pool = k_means(pool, pool.middle_rows(0, count));
-  const auto factor = pivoted_cholesky(exact, pool, count, draws_pivots ? &random : nullptr);
-  const Index rank = factor.pivots.size();
+  constexpr double lost_in_rounding = sizeof(T) == 4 ? 1e-6 : 1e-12;
+  const pivoted_cholesky factor(*matrix_in_double(exact, pool, nullptr), indices(pool.rows()), count,
+                                lost_in_rounding, draws_pivots ? &random : nullptr);
+  if (!factor.is_definite())
+    fail(
+        {"the kernel is not positive definite on these rows, so no features have it as their dot product; "
+         "train on the kernel itself"});
+  const Index rank = factor.pivots().size();
   if (rank == 0) fail({"the kernel is not positive on any landmark, so it has no Nystroem features"});
   padded_matrix<double> upper(rank, rank);
   for (Index i = 0; i < rank; ++i) {
-    for (Index j = i; j < rank; ++j) upper[i][j] = factor.rows[i][factor.pivots[j]];
+    for (Index j = i; j < rank; ++j) upper[i][j] = factor[i][factor.pivots()[j]];
   }
-  const samples<T> chosen = pool.select(factor.pivots);
+  const samples<T> chosen = pool.select(factor.pivots());
   const padded_matrix<double> inverse = triangular_inverse(upper);
   nystroem_state<T> built{exact, chosen, {exact, chosen, inverse}};
   if constexpr (std::same_as<T, float>) {

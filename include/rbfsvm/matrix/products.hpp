@@ -45,14 +45,32 @@ void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of) 
   });
 }
 
+/// sums[r] += tile[r] . factors, over whole panels.
+template <class T>
+void add_row_sums(strided<const T> tile, Index height, const T* factors, double* sums) {
+  vectorised([=]<int Bytes>() RBFSVM_INLINE {
+    for (Index r = 0; r < height; ++r) {
+      typename simd<T, Bytes>::vector sum{};
+      for (Index j = 0; j < tile.stride; j += simd<T, Bytes>::lanes) {
+        typename simd<T, Bytes>::vector value;
+        typename simd<T, Bytes>::vector factor;
+        load(value, tile[r] + j);
+        load(factor, factors + j);
+        sum += value * factor;
+      }
+      sums[r] += static_cast<double>(sum_of_lanes(sum));
+    }
+  });
+}
+
 /// With `mirrored`, the rows before `first` also get there the sums of their own entries times the factors.
 template <class T>
 [[gnu::noinline]] void accumulate_strip(const column_set<T>& columns, slice<int> rows, const T* factors,
                                         Index first, double* sums, double* mirrored = nullptr) {
   const Index count = std::min(columns.strip(), columns.size() - first);
   for_each_tile(columns, rows, first, count, [&](Index top, Index height, strided<T> tile) {
-    for (Index r = 0; mirrored != nullptr && r < std::min(height, first - top); ++r)
-      mirrored[top + r] += inner_product(tile[r], factors + first, count);
+    if (mirrored != nullptr)
+      add_row_sums<T>(tile, std::min(height, first - top), factors + first, mirrored + top);
     const T* own = factors + top;
     for (Index j = 0; j < count; j += panel_width) {
       alignas(64) T partial[panel_width];
@@ -92,16 +110,18 @@ template <class T>
 
 /// The same from half the entries, where the columns are the rows: one above the diagonal also serves for its
 /// mirror image. A fixed number of tasks keep their own sums, so that threads do not change the result.
-inline void accumulate_square(const column_set<double>& columns, slice<int> rows, slice<double> factors,
-                              double* sums) {
+template <class T>
+void accumulate_square(const column_set<T>& columns, slice<int> rows, slice<double> factors, double* sums) {
   const Index size = rows.size();
+  list<T> in_t(factors.begin(), factors.end());
+  in_t.resize(round_up(size, panel_width));
   const Index strips = divide_up(size, columns.strip());
   const Index tasks = std::min<Index>(strips, 64);
   list<double> mirrored(area(tasks, size));
   parallel_for(tasks, work_of(columns, rows) / 2, [&](Index task) {
     for (Index strip = strips - 1 - task; strip >= 0; strip -= tasks) {
       const Index first = strip * columns.strip();
-      accumulate_strip(columns, rows.part(0, first + columns.strip()), factors.begin(), first, sums,
+      accumulate_strip(columns, rows.part(0, first + columns.strip()), in_t.data(), first, sums,
                        &mirrored[task * size]);
     }
   });

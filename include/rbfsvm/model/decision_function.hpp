@@ -94,8 +94,8 @@ class weighted_features final : public decision_function<Scalar> {
     const samples<Scalar> z = map_->transform(x);
     if (lines_.rows() > 0 && !z.is_sparse()) {
       const list<double> values(z.row(0).values, z.row(0).values + z.stored());
-      return add_product<double>(out, values.data(), lines_.view(),
-                                 {.rows = z.rows(), .cols = outputs, .depth = z.cols(), .down = z.cols()});
+      return add_product<double>(out, {values.data(), z.cols()}, lines_.view(),
+                                 {.rows = z.rows(), .cols = outputs, .depth = z.cols()});
     }
     for (Index i = 0; i < z.rows(); ++i) add_weighted(z.row(i), weights_, out[i]);
   }

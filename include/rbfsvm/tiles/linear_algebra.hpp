@@ -40,36 +40,39 @@ class padded_matrix {
   buffer<T> values_;
 };
 
-/// The shape of c += factor * a * b. Element (i, k) of a is at i * down + k * across.
+/// The shape of c += factor * a * b.
 struct product_shape {
   Index rows = 0;
   Index cols = 0;
   Index depth = 0;
-  Index down = 0;
-  Index across = 1;
   double factor = 1;
   bool upper = false;  ///< only the panels that touch the upper triangle of c are wanted
 };
 
 /// c += factor * a * b. The rows of b are readable up to whole panels.
 template <class T>
-void add_product(strided<double> c, const T* a, strided<const T> b, const product_shape& shape) {
-  const Index chunk = std::clamp<Index>(max_index / std::max<Index>(shape.across, 1), 1, 256);
-  list<int> offsets(std::min(shape.depth, chunk));
-  for (Index k = 0; k < offsets.size(); ++k) offsets[k] = static_cast<int>(k * shape.across);
+void add_product(strided<double> c, strided<const T> a, strided<const T> b, const product_shape& shape) {
+  const list<int> offsets =
+      indices(std::min<Index>(shape.depth, 2048 / sizeof(T)));  // a part of b stays in the second-level cache
   const Index panels = divide_up(shape.cols, panel_width);
   const double work = times(shape.rows, shape.cols) * static_cast<double>(shape.depth);
   parallel_for(panels, work / 4, [&](Index task) {
     const Index left = (panels - 1 - task) * panel_width;  // the tallest first
     const Index width = std::min(panel_width, shape.cols - left);
     const Index bottom = shape.upper ? left + width : shape.rows;
+    // Lines are read much faster if they are adjacent, which repays a copy for all but a few rows.
+    const bool packs = b.stride > panel_width && bottom > 12;
+    const buffer<T> packed(packs ? offsets.size() * panel_width : 0);
     alignas(64) T tile[tile_height * panel_width];
     const T* rows[tile_height];
-    for (Index k = 0; k < shape.depth; k += chunk) {
-      const panel_view<T> panel{b.from(k, left), slice<int>(offsets).part(0, shape.depth - k)};
+    for (Index k = 0; k < shape.depth; k += offsets.size()) {
+      panel_view<T> panel{b.from(k, left), slice<int>(offsets).part(0, shape.depth - k)};
+      for (Index i = 0; packs && i < panel.offsets.size(); ++i)
+        std::copy_n(panel.lines[i], panel_width, &packed[i * panel_width]);
+      if (packs) panel.lines = {packed.data(), panel_width};
       for (Index top = 0; top < bottom; top += tile_height) {
         const Index count = std::min(tile_height, bottom - top);
-        for (Index r = 0; r < count; ++r) rows[r] = a + (top + r) * shape.down + k * shape.across;
+        for (Index r = 0; r < count; ++r) rows[r] = a[top + r] + k;
         dense_tile<T>({rows, count}, panel, {tile, panel_width});
         vectorised([&]<int Bytes>() RBFSVM_INLINE {
           for (Index r = 0; r < count; ++r)
@@ -80,17 +83,23 @@ void add_product(strided<double> c, const T* a, strided<const T> b, const produc
   });
 }
 
+/// The same with the transpose of a, which is `depth` by `rows`.
+template <class T>
+void add_transposed_product(strided<double> c, strided<const T> a, strided<const T> b,
+                            const product_shape& shape) {
+  const Index stride = round_up(shape.depth, 32) + 16;  // not a power of two, for the cache's sake
+  const buffer<T> turned(area(shape.rows, stride));
+  parallel_blocks(shape.rows, panel_width, 8 * times(shape.rows, shape.depth), [&](Index first, Index count) {
+    transpose<T>(a.from(0, first), shape.depth, count, {&turned[first * stride], stride});
+  });
+  add_product<T>(c, {turned.data(), stride}, b, shape);
+}
+
 /// The upper triangle of c += factor * b' b, for b of `rows` by `cols`.
 template <class T>
 void add_gram(strided<double> c, double factor, strided<const T> b, Index rows, Index cols) {
-  add_product<T>(c, b.data, b,
-                 {.rows = cols,
-                  .cols = cols,
-                  .depth = rows,
-                  .down = 1,
-                  .across = b.stride,
-                  .factor = factor,
-                  .upper = true});
+  add_transposed_product<T>(c, b, b,
+                            {.rows = cols, .cols = cols, .depth = rows, .factor = factor, .upper = true});
 }
 
 /// row -= the sum over k below `count` of weight(k) * lines[k], in the columns from the panel of `first` on.
@@ -107,20 +116,33 @@ void subtract_lines(double* row, strided<const double> lines, Index count, Index
   }
 }
 
+/// rows = inverse(R') rows, for a triangle R of up to a panel.
+inline void divide_rows(strided<double> rows, Index count, Index cols, strided<const double> r) {
+  parallel_blocks(cols, 4 * panel_width, times(count * count, cols), [&](Index first, Index width) {
+    for (Index left = first; left < first + width; left += panel_width) {
+      for (Index i = 0; i < count; ++i) {
+        subtract_lines(rows[i], rows, i, left, left + 1, [&](Index k) { return r[k][i]; });
+        scale_by(rows[i] + left, 1 / r[i][i], panel_width);
+      }
+    }
+  });
+}
+
 /// Overwrites the upper triangle of a with R, where R'R = a. False if a is not positive definite.
 inline bool cholesky(padded_matrix<double>& a) {
   const Index n = a.cols();
   for (Index top = 0; top < n; top += panel_width) {
-    const Index bottom = std::min(top + panel_width, n);
-    for (Index i = top; i < bottom; ++i) {
-      subtract_lines(a[i], a.view().from(top, 0), i - top, i, n, [&](Index k) { return a[top + k][i]; });
-      if (!(a[i][i] > 0)) return false;
-      scale_by(a[i] + i, 1 / std::sqrt(a[i][i]), n - i);
-      std::fill(a[i] + top, a[i] + i, 0.0);
+    const Index count = std::min(panel_width, n - top);
+    const strided<double> rows = a.view().from(top, top);
+    add_transposed_product<double>(rows, a.view().from(0, top), a.view().from(0, top),
+                                   {.rows = count, .cols = n - top, .depth = top, .factor = -1});
+    for (Index i = 0; i < count; ++i) {
+      subtract_lines(rows[i], rows, i, 0, count, [&](Index k) { return rows[k][i]; });
+      if (!(rows[i][i] > 0)) return false;
+      scale_by(rows[i] + i, 1 / std::sqrt(rows[i][i]), count - i);
+      std::fill_n(rows[i], i, 0.0);
     }
-    if (bottom < n)
-      add_gram<double>(a.view().from(bottom, bottom), -1, a.view().from(top, bottom), panel_width,
-                       n - bottom);
+    divide_rows(rows.from(0, count), count, n - top - count, rows);
   }
   return true;
 }
@@ -143,12 +165,12 @@ inline padded_matrix<double> triangular_inverse(const padded_matrix<double>& r) 
   for (Index bottom = n; bottom > 0;) {
     const Index top = (bottom - 1) / panel_width * panel_width;
     if (bottom < n) {
-      add_product<double>(inverse.view().from(top, bottom), r[top] + bottom,
+      add_product<double>(inverse.view().from(top, bottom), r.view().from(top, bottom),
                           inverse.view().from(bottom, bottom),
                           {.rows = bottom - top,
                            .cols = n - bottom,
                            .depth = n - bottom,
-                           .down = r.view().stride,
+
                            .factor = -1});
     }
     for (Index i = bottom - 1; i >= top; --i) {
