@@ -24,6 +24,7 @@ struct access {
   RBFSVM_REACH(parts)           // of a model
   RBFSVM_REACH(scale_rows)      // by a scaler
   RBFSVM_REACH(kernel_record)   // of each of the library's kernels and maps
+  RBFSVM_REACH(slope_at)        // of its radial kernels; see erased_kernel
   RBFSVM_REACH(features_of)     // these three belong to its maps; see erased_map
   RBFSVM_REACH(score_features)  //
   RBFSVM_REACH(landmark_form)   //

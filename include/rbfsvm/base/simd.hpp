@@ -148,7 +148,9 @@ template <class Loop>
 /// has. Start threads outside it: an OpenMP region inside would lose the instruction set.
 template <class Loop>
 auto vectorised(const Loop& loop) {
+#ifndef RBFSVM_NO_AVX512
   if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) return run_avx512(loop);
+#endif
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return run_avx2(loop);
   return run_baseline<16>(loop);
 }

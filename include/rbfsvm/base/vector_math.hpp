@@ -30,21 +30,16 @@ RBFSVM_INLINE inline void split_integer(V& x, typename simd_of<V>::bits& whole, 
   copy_bits(whole, shifted);
 }
 
-/// x = 2^min(x, 0), to a relative error of 2e-7 or 5e-16. Exactly 1 at 0, and 0 where the result would be
-/// subnormal.
+template <class T>
+inline constexpr int exponent_bias = std::numeric_limits<T>::max_exponent - 1;
+
+/// x = 2^x, to a relative error of 2e-7 or 5e-16, for x up to the exponent's bias in size. Exactly 1 at 0,
+/// and 0 where the result would be subnormal.
 template <class V>
-RBFSVM_INLINE inline void exp2_of_negative(V& x) {
+RBFSVM_INLINE inline void exp2_in_range(V& x) {
   using T = lane_of<V>;
-  constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
-  // As unsigned integers, the floats from -0 to -bias are in order, and these limits cost one step each.
-  using bits = typename simd_of<V>::bits;
-  bits exponent;
-  copy_bits(exponent, x);
-  constexpr lane_of<bits> minus_zero = lane_of<bits>{1} << (8 * sizeof(T) - 1);
-  raise_to(exponent, bits{} + minus_zero);
-  lower_to(exponent, bits{} + std::bit_cast<lane_of<bits>>(-T{bias}));
-  copy_bits(x, exponent);
-  split_integer(x, exponent, bias);
+  typename simd_of<V>::bits exponent;
+  split_integer(x, exponent, exponent_bias<T>);
   exponent <<= std::numeric_limits<T>::digits - 1;
   V power;
   copy_bits(power, exponent);
@@ -62,13 +57,59 @@ RBFSVM_INLINE inline void exp2_of_negative(V& x) {
   x = (slope * x + T{1}) * power;
 }
 
-/// 1 / sqrt(x) within 4%, for positive floats: halving the bits halves the exponent.
+/// A whole vector of one number. It is not const, because GCC makes one instruction of a limit only if it
+/// does not know its value.
+template <class T, int Value>
+alignas(64) inline constinit std::array<T, 16> limit_of = [] {
+  std::array<T, 16> all{};
+  all.fill(Value);
+  return all;
+}();
+
+/// x = 2^min(x, Highest)
+template <int Highest, class V>
+RBFSVM_INLINE inline void exp2_up_to(V& x) {
+  V limit;
+  load(limit, limit_of<lane_of<V>, -exponent_bias<lane_of<V>>>.data());
+  raise_to(x, limit);
+  load(limit, limit_of<lane_of<V>, Highest>.data());
+  lower_to(x, limit);
+  exp2_in_range(x);
+}
+
+template <class V>
+RBFSVM_INLINE inline void exp2_of_negative(V& x) {
+  exp2_up_to<0>(x);
+}
+
+/// 1 / sqrt(x) within 4%, for x that is not negative: halving the bits halves the exponent.
 template <class V>
 RBFSVM_INLINE inline void rough_inverse_root(V& out, const V& x) {
-  typename simd_of<V>::bits bits;
-  copy_bits(bits, x);
-  bits = 0x5f376000U - (bits >> 1);
-  copy_bits(out, bits);
+  using bits = typename simd_of<V>::bits;
+  constexpr auto start =
+      static_cast<lane_of<bits>>(sizeof(lane_of<V>) == 4 ? 0x5f376000 : 0x5fe6ec0000000000);
+  bits own;
+  copy_bits(own, x);
+  own = start - (own >> 1);
+  copy_bits(out, own);
+}
+
+/// x = sqrt(max(x, 0)), to a few units in the last place. Each of Goldschmidt's steps squares the error.
+template <class V>
+RBFSVM_INLINE inline void square_root(V& x) {
+  using T = lane_of<V>;
+  V half_inverse;
+  load(half_inverse, limit_of<T, 0>.data());
+  raise_to(x, half_inverse);
+  rough_inverse_root(half_inverse, x);
+  x *= half_inverse;
+  half_inverse *= T{0.5};
+#pragma GCC unroll 4
+  for (int step = 0; step < (sizeof(T) == 4 ? 3 : 4); ++step) {
+    const V error = T{0.5} - x * half_inverse;
+    x += x * error;
+    half_inverse += half_inverse * error;
+  }
 }
 
 /// The sine and cosine of pi * angle, to an absolute error of a few units in the last place.

@@ -4,6 +4,7 @@
 // the input with each column shifted and scaled.
 
 #include "../kernels/gram.hpp"
+#include "../kernels/matern.hpp"
 #include "../model/model.hpp"
 #include "../model/weights.hpp"
 
@@ -18,6 +19,7 @@ namespace detail {
 enum class term_kind {
   column,    ///< z[j]
   gaussian,  ///< exp(-|z - p|^2)
+  matern,    ///< a polynomial of this degree in r = |z - p|, times exp(-r)
   power,     ///< (z.p + coef0)^degree
   tangent,   ///< tanh(z.p + coef0)
   series,    ///< exp(-(|z|^2 + |p|^2) / 2) times the series of exp(z.p), up to the degree
@@ -135,18 +137,23 @@ flat_model flatten(const model_parts<T>& parts) {
   const kernel_expansion<T>* terms = parts.function->expansion();
   const kernel_parameters& k =
       (terms != nullptr ? terms->kernel() : parts.function->weighted()->map()->kernel())->parameters();
-  const auto [kind, map, gamma, degree, coef0, features] = k.description;
+  const auto [kind, map, gamma, degree, coef0, features, smoothness] = k.description;
   if (kind == kernel_kind::custom || (terms != nullptr && map == map_kind::fourier))
     fail({"a model on your own functor or feature map cannot be written as C"});
   const Index width = parts.dimension;
   check_export_size(static_cast<double>(width));
   const bool linear = kind == kernel_kind::linear || kind == kernel_kind::precomputed;
-  const bool gaussian = kind == kernel_kind::rbf && map == map_kind::none;
+  const bool matern = kind == kernel_kind::matern && map == map_kind::none;
+  const bool radial = matern || (kind == kernel_kind::rbf && map == map_kind::none);
   const origin centre =
-      gaussian ? centre_of(column_totals(terms->support()), terms->support().rows()) : k.centre;
-  const double scale = linear ? 1 : std::sqrt(map == map_kind::taylor ? 2 * gamma : gamma);
-  flat_model flat{
-      .degree = degree, .coef0 = coef0, .inputs = joined_scales(parts.scaling, width, centre, scale)};
+      radial ? centre_of(column_totals(terms->support()), terms->support().rows()) : k.centre;
+  const double scale = linear ? 1
+                              : std::sqrt(gamma * (matern                    ? 4 * smoothness
+                                                   : map == map_kind::taylor ? 2
+                                                                             : 1));
+  flat_model flat{.degree = matern ? static_cast<int>(smoothness) : degree,
+                  .coef0 = coef0,
+                  .inputs = joined_scales(parts.scaling, width, centre, scale)};
   if (terms == nullptr) {
     const dense_matrix<double>& weights = parts.function->weighted()->weights();
     flat.kind = linear ? term_kind::column : map == map_kind::taylor ? term_kind::monomial : term_kind::wave;
@@ -165,7 +172,8 @@ flat_model flatten(const model_parts<T>& parts) {
     }
     flat.weights = samples<double>(std::move(weights));
   } else {
-    flat.kind = gaussian                       ? term_kind::gaussian
+    flat.kind = matern                         ? term_kind::matern
+                : radial                       ? term_kind::gaussian
                 : map == map_kind::taylor      ? term_kind::series
                 : kind == kernel_kind::sigmoid ? term_kind::tangent
                                                : term_kind::power;

@@ -43,11 +43,16 @@ inline term_size size_of_term(const flat_model& flat, Index j, const row_view<do
   const double lengths =
       flat.kind == term_kind::monomial ? 0 : std::sqrt(norm * inner_product(p.values, p.values, p.size));
   switch (flat.kind) {
-    case term_kind::gaussian: {
+    case term_kind::gaussian:
+    case term_kind::matern: {
       const double square = std::max(norm + flat.offsets[j] - 2 * product, 0.0);
-      const double value = std::exp(-square);
-      return {value, value * (2 + (p.sparse ? growth * (norm + flat.offsets[j])
-                                            : growth * square + 2 * std::sqrt(square * norm)))};
+      const double blur =
+          p.sparse ? growth * (norm + flat.offsets[j]) : growth * square + 2 * std::sqrt(square * norm);
+      if (flat.kind == term_kind::gaussian) return {std::exp(-square), std::exp(-square) * (2 + blur)};
+      const double value = matern_function(flat.degree + 0.5)(std::sqrt(square));
+      // No slope in the square exceeds the value, but near the cusp of the roughest.
+      return {value,
+              value * (4 + blur / (flat.degree > 0 ? 2 : std::sqrt(square + 0x1p-24 * blur + 1e-300)))};
     }
     case term_kind::power:
       return {std::pow(product + flat.coef0, flat.degree),

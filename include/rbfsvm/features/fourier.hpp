@@ -1,10 +1,10 @@
 #pragma once
 
-// The RBF kernel by random Fourier features.
+// The RBF and Matern kernels by random Fourier features.
 
 #include "../base/random.hpp"
 #include "../kernels/gram.hpp"
-#include "../kernels/rbf.hpp"
+#include "../kernels/matern.hpp"
 #include "waves.hpp"
 
 namespace rbfsvm {
@@ -61,6 +61,17 @@ inline dense_matrix<double> draw_frequencies(Index dimension, double gamma, cons
   return frequencies;
 }
 
+/// A Matern kernel's frequencies are Student's: normal ones over the root of a mean of 2 nu squares.
+inline void lengthen_tails(dense_matrix<double>& frequencies, double smoothness, std::uint64_t seed) {
+  random_source random(random_source(seed).bits());
+  for (Index i = 0; i < frequencies.rows(); ++i) {
+    double squares = 0;
+    for (int k = 0; k < 2 * smoothness; ++k) squares += std::pow(random.normal(), 2);
+    scale_by(frequencies.data() + i * frequencies.cols(), std::sqrt(2 * smoothness / squares),
+             frequencies.cols());
+  }
+}
+
 template <class T>
 struct fourier_map {
   std::shared_ptr<const dense_matrix<T>> frequencies;
@@ -75,19 +86,21 @@ struct fourier_map {
 };
 
 template <class T, class Scalar>
-fourier_map<T> draw_fourier_map(double gamma, const samples<Scalar>& x, const fourier_options& options) {
+fourier_map<T> draw_fourier_map(kernel_description kernel, const samples<Scalar>& x,
+                                const fourier_options& options) {
+  dense_matrix<double> frequencies = draw_frequencies(x.cols(), kernel.gamma, options);
+  if (kernel.kind == kernel_kind::matern) lengthen_tails(frequencies, kernel.smoothness, options.seed);
+  kernel.map = map_kind::fourier;
+  kernel.features = options.features;
   const auto totals = column_totals(x);
   origin centre = centre_of(totals, x.rows());
   const double filled = frame::fill_per_row(totals, x.rows(), centre);
-  return {{.description = {.kind = kernel_kind::rbf,
-                           .map = map_kind::fourier,
-                           .gamma = gamma,
-                           .features = options.features},
+  return {{.description = kernel,
            .dimension = x.cols(),
            .centre = std::move(centre),
            .phase = 2 * std::numbers::pi * random_source(~options.seed).uniform(),
            .dense = totals.empty() ? x.cols() <= 1024 : frame::suits_dense(filled, x.cols())},
-          draw_frequencies(x.cols(), gamma, options).template cast<T>()};
+          frequencies.template cast<T>()};
 }
 
 template <class T>
@@ -108,12 +121,14 @@ void score_waves(const waves<T>& map, const row_view<T>& sample, const dense_mat
 
 /// Random Fourier features (Rahimi and Recht, 2007): sqrt(2 / D) [cos w.x, sin w.x] for D / 2 frequencies w,
 /// the cosines first. An odd D adds one last feature cos(w.x + phase), which keeps the estimate unbiased.
-template <real T = double>
+/// `Exact` is `rbf_kernel<T>` or `matern_kernel<T>`.
+template <real T = double, class Exact = rbf_kernel<T>>
 class fourier_kernel {
  public:
   using Scalar = T;
 
-  fourier_kernel(const rbf_kernel<T>& exact, Index dimension, const fourier_options& options = {})
+  fourier_kernel(const std::type_identity_t<Exact>& exact, Index dimension,
+                 const fourier_options& options = {})
       : fourier_kernel(
             exact,
             samples<T>(dense_matrix<T>(0, detail::require_range("the dimension", dimension, 0, max_index))),
@@ -121,10 +136,10 @@ class fourier_kernel {
 
   /// The samples do not change the features. They show where float is accurate, and whether rows are sparse.
   template <sample_matrix X>
-  fourier_kernel(const rbf_kernel<T>& exact, const X& x, const fourier_options& options = {})
+  fourier_kernel(const std::type_identity_t<Exact>& exact, const X& x, const fourier_options& options = {})
       : exact_(exact), map_(draw(exact, x, options)) {}
 
-  [[nodiscard]] const rbf_kernel<T>& exact() const { return exact_; }
+  [[nodiscard]] const Exact& exact() const { return exact_; }
   [[nodiscard]] Index features() const { return kernel_record().description.features; }
   [[nodiscard]] Index dimension() const { return kernel_record().dimension; }
   [[nodiscard]] std::int64_t bytes() const { return detail::bytes_of<T>(frequencies().size()); }
@@ -147,15 +162,16 @@ class fourier_kernel {
  private:
   friend struct detail::access;
 
+  /// For a model that is read from a file, which never asks for `exact()`.
   explicit fourier_kernel(const detail::kernel_parameters& parameters)
       : exact_(rbf_kernel<T>::from_gamma(parameters.description.gamma)),
         map_(parameters, std::get<samples<T>>(parameters.frequencies).dense()) {}
 
   template <class X>
-  static detail::fourier_map<T> draw(const rbf_kernel<T>& exact, const X& x, const fourier_options& options) {
+  static detail::fourier_map<T> draw(const Exact& exact, const X& x, const fourier_options& options) {
     const detail::thread_limit limit(options.threads);
-    return detail::draw_fourier_map<T>(static_cast<double>(exact.gamma()), detail::checked_samples(x),
-                                       options);
+    return detail::draw_fourier_map<T>(detail::access::kernel_record(exact).description,
+                                       detail::checked_samples(x), options);
   }
 
   [[nodiscard]] const detail::kernel_parameters& kernel_record() const { return map_.features->parameters(); }
@@ -168,8 +184,14 @@ class fourier_kernel {
     detail::score_waves(*map_.features, sample, weights, memory, out);
   }
 
-  rbf_kernel<T> exact_;
+  Exact exact_;
   detail::fourier_map<T> map_;
 };
+
+template <class Exact, class X>
+fourier_kernel(const Exact&, const X&) -> fourier_kernel<typename Exact::Scalar, Exact>;
+template <class Exact, class X>
+fourier_kernel(const Exact&, const X&, const fourier_options&)
+    -> fourier_kernel<typename Exact::Scalar, Exact>;
 
 }  // namespace rbfsvm

@@ -18,6 +18,10 @@ class waves {
       : parameters_(std::move(parameters)),
         frame_(dimension(), parameters_.dense, parameters_.centre, std::numbers::inv_pi),
         in_double_(pack<double>()) {
+    const auto& w = std::get<samples<Scalar>>(parameters_.frequencies);
+    for (Index j = 0; j < w.rows() && parameters_.description.kind == kernel_kind::matern; ++j)
+      gamma_ = std::max(
+          gamma_, gammas_.push_back(dot(w.row(j), w.row(j)) / times(2, std::max<Index>(dimension(), 1))));
     if constexpr (std::same_as<Scalar, float>) in_float_ = pack<float>();
   }
 
@@ -141,12 +145,16 @@ class waves {
     double extra = 0;
     for (Index k = row.size - 1; k >= 0 && row.column(k) >= dimension(); --k)
       extra += std::pow(row.values[k], 2);
-    if (extra > 0)
+    if (extra > 0 && gammas_.empty())
       Eigen::RowVectorX<Scalar>::Map(z, features_) *= static_cast<Scalar>(std::exp(-gamma_ * extra));
+    for (Index k = 0, pairs = features_ / 2; extra > 0 && !gammas_.empty() && k < features_; ++k)
+      z[k] *= static_cast<Scalar>(std::exp(-gammas_[k < pairs ? k : k - pairs] * extra));
   }
 
   kernel_parameters parameters_;
-  double gamma_ = parameters_.description.gamma;
+  /// A Matern kernel is a mixture of RBF kernels, and a frequency's length tells the gamma of its own.
+  list<double> gammas_;
+  double gamma_ = parameters_.description.gamma;  ///< or the largest of those
   Index features_ = parameters_.description.features;
   frame frame_;
   packed<double> in_double_;

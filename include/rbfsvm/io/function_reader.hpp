@@ -51,6 +51,8 @@ kernel_pointer<Scalar> make_kernel(const kernel_parameters& parameters) {
       return erase_kernel<data>(polynomial_kernel<Scalar>({k.degree, k.gamma, k.coef0}));
     case kernel_kind::rbf:
       return erase_kernel<data>(rbf_kernel<double>::from_gamma(k.gamma));
+    case kernel_kind::matern:
+      return erase_kernel<data>(matern_kernel<double>::from_gamma(k.gamma, k.smoothness));
     case kernel_kind::sigmoid:
       return erase_kernel<data>(sigmoid_kernel<Scalar>({k.gamma, k.coef0}));
     default:
@@ -59,7 +61,7 @@ kernel_pointer<Scalar> make_kernel(const kernel_parameters& parameters) {
 }
 
 inline kernel_parameters read_kernel(byte_reader& in) {
-  const Index code = in.whole("the kernel", 0, functor_code);
+  const Index code = in.whole("the kernel", 0, matern_code);
   kernel_parameters k;
   kernel_description& d = k.description;
   d.kind = code < taylor_code     ? static_cast<kernel_kind>(code)
@@ -67,6 +69,10 @@ inline kernel_parameters read_kernel(byte_reader& in) {
                                   : kernel_kind::rbf;
   d.map = code == taylor_code ? map_kind::taylor : code == fourier_code ? map_kind::fourier : map_kind::none;
   d.degree = static_cast<int>(in.whole("the degree", 0, max_degree));
+  if (code == matern_code || (code == fourier_code && d.degree != 0)) {
+    d.kind = kernel_kind::matern;
+    d.smoothness = matern_kernel<>::from_gamma(1, std::exchange(d.degree, 0) / 2.0).smoothness();
+  }
   d.gamma = in.number();
   (code == fourier_code ? k.phase : d.coef0) = in.number();
   k.dimension = in.whole("the dimension", 0, max_index);

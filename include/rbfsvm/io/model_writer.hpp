@@ -14,7 +14,7 @@ inline constexpr std::string_view model_magic = "\x89RBFSVM\n";
 inline constexpr Index model_version = 2;
 
 /// A file numbers the kernels as `kernel_kind` does, up to the precomputed one, and then these.
-enum kernel_code { taylor_code = 5, fourier_code = 6, functor_code = 7 };
+enum kernel_code { taylor_code = 5, fourier_code = 6, functor_code = 7, matern_code = 8 };
 
 /// Whether only the user can give the function's kernel. Landmarks on Fourier features are such a case.
 template <class Scalar>
@@ -26,11 +26,12 @@ bool needs_functor(const decision_function<Scalar>& function) {
 
 inline void write_kernel(byte_writer& out, const kernel_parameters& kernel) {
   const kernel_description& k = kernel.description;
-  out.whole(k.kind == kernel_kind::custom ? functor_code
-            : k.map == map_kind::taylor   ? taylor_code
-            : k.map == map_kind::fourier  ? fourier_code
-                                          : static_cast<int>(k.kind));
-  out.whole(k.degree);
+  out.whole(k.kind == kernel_kind::custom   ? functor_code
+            : k.map == map_kind::taylor     ? taylor_code
+            : k.map == map_kind::fourier    ? fourier_code
+            : k.kind == kernel_kind::matern ? matern_code
+                                            : static_cast<int>(k.kind));
+  out.whole(k.kind == kernel_kind::matern ? static_cast<int>(2 * k.smoothness) : k.degree);
   out.number(k.gamma);
   out.number(k.map == map_kind::fourier ? kernel.phase : k.coef0);
   out.whole(kernel.dimension);

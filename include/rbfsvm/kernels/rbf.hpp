@@ -44,12 +44,12 @@ class rbf_kernel {
 
   template <class A, class B>
   T operator()(const A& a, const B& b) const {
-    return static_cast<T>(in_double(a, b));
+    return std::exp(static_cast<T>(exponent(a, b)));
   }
 
   template <class A, class B>
   [[nodiscard]] double in_double(const A& a, const B& b) const {
-    return std::exp(-static_cast<double>(gamma_) * detail::squared_distance(a, b));
+    return std::exp(exponent(a, b));
   }
 
   /// With samples scaled by sqrt(2 gamma / ln 2), k = 2^(a.b - (|a|^2 + |b|^2) / 2).
@@ -59,7 +59,6 @@ class rbf_kernel {
     [[nodiscard]] dot_geometry geometry() const {
       return {.scale = std::sqrt(gamma) * std::sqrt(2 / std::numbers::ln2), .radial = true, .bounded = true};
     }
-    [[nodiscard]] static double sensitivity(double norm) { return std::numbers::ln2 * norm; }
 
     template <class V>
     RBFSVM_INLINE void finish(V& value, const V& mean_norm) const {
@@ -72,8 +71,17 @@ class rbf_kernel {
  private:
   friend struct detail::access;
 
+  template <class A, class B>
+  [[nodiscard]] double exponent(const A& a, const B& b) const {
+    return std::max(-static_cast<double>(gamma_) * detail::squared_distance(a, b), -1e30);
+  }
+
   [[nodiscard]] detail::kernel_parameters kernel_record() const {
     return {{.kind = kernel_kind::rbf, .gamma = static_cast<double>(gamma_)}};
+  }
+
+  [[nodiscard]] double slope_at(double square) const {
+    return -2 * static_cast<double>(gamma_) * std::exp(-static_cast<double>(gamma_) * square);
   }
 
   rbf_kernel(double gamma, std::string_view source) : gamma_(static_cast<T>(gamma)) {

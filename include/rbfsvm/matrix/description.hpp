@@ -9,7 +9,7 @@
 namespace rbfsvm {
 
 /// The first five are in the order of LIBSVM's -t.
-enum class kernel_kind { linear, polynomial, rbf, sigmoid, precomputed, custom };
+enum class kernel_kind { linear, polynomial, rbf, sigmoid, precomputed, matern, custom };
 enum class map_kind { none, taylor, fourier, nystroem, custom };
 
 /// A parameter that the kernel does not have is 0.
@@ -19,7 +19,8 @@ struct kernel_description {
   double gamma = 0;
   int degree = 0;  ///< of a polynomial kernel, or of a Taylor map
   double coef0 = 0;
-  Index features = 0;  ///< of a map
+  Index features = 0;     ///< of a map
+  double smoothness = 0;  ///< of a Matern kernel
 
   bool operator==(const kernel_description&) const = default;
 };

@@ -11,8 +11,8 @@ namespace rbfsvm {
 struct dot_geometry {
   /// Samples are multiplied by this.
   double scale = 1;
-  /// The value is 2^(-|a - b|^2 / 2) at most and depends on a - b alone, so the library may centre the
-  /// samples, skip distant pairs, and ask the functor itself where rounding would be too large.
+  /// The value depends on |a - b| alone, so the library may centre the samples, skip distant pairs, and ask
+  /// the functor itself where rounding would be too large.
   bool radial = false;
   /// The value is within [-1, 1], and should be right in absolute terms.
   bool bounded = false;
@@ -28,11 +28,10 @@ struct dot_geometry {
 /// - `finish(value, mean_norm)`, marked RBFSVM_INLINE, which takes references to two vectors of floats or
 ///   doubles that hold a.b and (|a|^2 + |b|^2) / 2, and leaves the kernel's values in the first;
 /// - `sensitivity(norm)`, a bound on how far the value moves per relative error in a.b and the lengths, for
-///   samples of squared length up to `norm`.
+///   samples of squared length up to `norm`. A radial form needs none: the library measures it.
 template <class K>
 concept has_dot_form = requires(const K& k) {
   { k.dot_form().geometry() } -> std::same_as<dot_geometry>;
-  { k.dot_form().sensitivity(1.0) } -> std::convertible_to<double>;
 };
 
 namespace detail {

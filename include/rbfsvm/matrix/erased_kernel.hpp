@@ -30,6 +30,9 @@ class erased_kernel {
   virtual void finish(const dot_tile<float>& tile) const = 0;
   virtual void finish(const dot_tile<double>& tile) const = 0;
 
+  /// Turns each squared distance r^2 into k'(r) / r. False if the kernel does not know its slope.
+  virtual bool slopes(list<double>& squares) const = 0;
+
   /// Whether the two are known to give the same values. That takes the fast path, and an `operator==`.
   [[nodiscard]] virtual bool equals(const erased_kernel& other) const = 0;
 
@@ -123,8 +126,9 @@ class kernel_holder final : public erased_kernel<Scalar> {
   }
 
   [[nodiscard]] double sensitivity(double norm) const override {
-    if constexpr (has_dot_form<K>) return kernel_.dot_form().sensitivity(norm);
-    return 0;
+    if constexpr (requires { kernel_.dot_form().sensitivity(norm); })
+      return kernel_.dot_form().sensitivity(norm);
+    fail({"a dot_form that is not radial needs the member sensitivity(norm)"});
   }
 
   void finish(const dot_tile<float>& tile) const override {
@@ -133,6 +137,14 @@ class kernel_holder final : public erased_kernel<Scalar> {
 
   void finish(const dot_tile<double>& tile) const override {
     if constexpr (has_dot_form<K>) finish_tile(kernel_.dot_form(), tile);
+  }
+
+  bool slopes(list<double>& squares) const override {
+    constexpr bool can = requires { access::slope_at(kernel_, 0.0); };
+    if constexpr (can) {
+      for (double& square : squares) square = access::slope_at(kernel_, square);
+    }
+    return can;
   }
 
   [[nodiscard]] bool equals(const erased_kernel<Scalar>& other) const override {
@@ -164,7 +176,7 @@ template <class X, class K>
 kernel_pointer<scalar_of<X, K>> erase_kernel(const K& kernel) {
   static_assert(
       has_dot_form<K> || !requires { kernel.dot_form(); },
-      "dot_form() must give a form with geometry(), which is a dot_geometry, and sensitivity(norm)");
+      "dot_form() must give a form with geometry(), which is a dot_geometry");
   return hold<scalar_of<X, K>, std::decay_t<K>, gets_sparse_rows<X, K>>(kernel);
 }
 

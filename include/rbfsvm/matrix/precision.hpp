@@ -36,10 +36,13 @@ reference_pointer<T, Scalar> reference_within(const kernel_pointer<Scalar>& kern
   auto points = shared_as<reference_points<T, Scalar>>(kernel, x, repair ? allowance : HUGE_VAL);
   // On a.b alone, the functor would round as much as tiles in double. A user's form may cancel in any way.
   if (std::same_as<T, double> && kernel->kind() != kernel_kind::custom) return points;
-  // Past this squared length so many pairs need repair that double is faster.
-  constexpr double longest_repaired = 200;
-  if (std::same_as<T, float> && repair && points->radial() && !(points->largest_norm() < longest_repaired))
-    return nullptr;
+  if (repair && points->radial()) {
+    // Past this squared length, or this error, so many pairs need repair that double is faster.
+    constexpr double longest_repaired = 200;
+    constexpr double worst_repaired = 1e-3;
+    const bool few = points->largest_norm() < longest_repaired && points->worst_error() < worst_repaired;
+    return std::same_as<T, double> || few ? points : nullptr;
+  }
   return precise_enough(points->relative_rounding(), allowance) ? points : nullptr;
 }
 
