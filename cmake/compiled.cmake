@@ -2,7 +2,7 @@
 # it. It is compiled in the consumer's own tree, so it has the consumer's compiler and flags.
 function(rbfsvm_add_core name)
   # An object file for each list in rbfsvm/compiled.hpp, so that a program links only the parts that it uses.
-  foreach(part IN ITEMS TRAINING KERNELS FEATURES MODEL_FILES READERS TUNING REDUCTION EXPORT)
+  foreach(part IN ITEMS TRAINING RIDGE KERNELS FEATURES MODEL_FILES READERS TUNING REDUCTION EXPORT)
     set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}-sources/${part}.cpp)
     file(CONFIGURE OUTPUT ${source} CONTENT "#include <rbfsvm/rbfsvm.hpp>\nRBFSVM_CORE(template, ${part})\n")
     list(APPEND sources ${source})

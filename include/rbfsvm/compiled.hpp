@@ -33,6 +33,7 @@
   how double* score_row(const model_parts<T>&, const row_view<T>&, scratch&);                   \
   how double decide(const model_parts<T>&, const double*, Index, scratch&);                     \
   RBFSVM_KERNEL(how, T, rbf_kernel<T>)                                                          \
+  RBFSVM_KERNEL(how, T, matern_kernel<T>)                                                       \
   RBFSVM_KERNEL(how, T, linear_kernel<T>)                                                       \
   RBFSVM_KERNEL(how, T, polynomial_kernel<T>)                                                   \
   RBFSVM_KERNEL(how, T, sigmoid_kernel<T>)                                                      \
@@ -40,7 +41,7 @@
 
 #define RBFSVM_CORE_FEATURES(how, T)                                                                         \
   how samples<T> all_monomials(const samples<T>&, const gaussian_monomials&);                                \
-  how fourier_map<T> draw_fourier_map<T>(double, const samples<T>&, const fourier_options&);                 \
+  how fourier_map<T> draw_fourier_map<T>(kernel_description, const samples<T>&, const fourier_options&);     \
   how samples<T> fourier_features(const waves<T>&, const samples<T>&);                                       \
   how void score_waves(const waves<T>&, const row_view<T>&, const dense_matrix<double>&, scratch&, double*); \
   how nystroem_pointer<T> build_nystroem(const kernel_pointer<T>&, const samples<T>&,                        \
@@ -78,6 +79,8 @@
   RBFSVM_FITS(how, T, nu_svr_options) \
   RBFSVM_FITS(how, T, one_class_options)
 
+#define RBFSVM_CORE_RIDGE(how, T) RBFSVM_FITS(how, T, ridge_options)
+
 #define RBFSVM_CORE_TUNING(how, T) \
   how grid_result<model<T>> tune(svm_type, const samples<T>&, const list<double>&, const tuning_options&);
 
@@ -99,6 +102,7 @@ RBFSVM_CORE(extern template, FEATURES)
 RBFSVM_CORE(extern template, MODEL_FILES)
 RBFSVM_CORE(extern template, READERS)
 RBFSVM_CORE(extern template, TRAINING)
+RBFSVM_CORE(extern template, RIDGE)
 RBFSVM_CORE(extern template, TUNING)
 RBFSVM_CORE(extern template, REDUCTION)
 RBFSVM_CORE(extern template, EXPORT)

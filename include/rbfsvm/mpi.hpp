@@ -74,7 +74,9 @@ inline void require_agreement(list<double> values, double error, std::string_vie
 
 template <class Options>
 list<double> problem_settings(const Options& options) {
-  list<double> values{options.tolerance, options.warm_start ? 1.0 : 0.0};
+  list<double> values{options.tolerance};
+  if constexpr (requires { options.warm_start; }) values.push_back(options.warm_start ? 1 : 0);
+  if constexpr (requires { options.lambda; }) values.append({options.lambda, options.bias ? 1.0 : 0.0});
   if constexpr (requires { options.c; }) values.push_back(options.c);
   if constexpr (requires { options.nu; }) values.push_back(options.nu);
   if constexpr (requires { options.epsilon; }) values.push_back(options.epsilon);
@@ -93,7 +95,7 @@ auto train_across(MPI_Comm communicator, const Map& map, const X& x, const Y& y,
   return ranks.together([&] {
     const thread_limit limit(options.threads);
     const samples<T> data = checked_samples<T>(x);
-    const list<double> labels = to_labels(y, data.rows());
+    const list<double> labels = labels_for<Options>(y, data.rows());
     require_agreement(problem_settings(options), 0, "their options; give each the same", ranks);
     const samples<T> probes = pooled_rows(data, 2, 0, ranks);
     if (probes.rows() == 0) fail({"no rank has any rows, so there is nothing to train on"});
@@ -180,6 +182,12 @@ auto train_svr(MPI_Comm communicator, const Map& map, const X& x, const Y& targe
 template <sample_matrix X, feature_map<X> Map, target_range Y>
 auto train_nu_svr(MPI_Comm communicator, const Map& map, const X& x, const Y& targets,
                   const nu_svr_options& options = {}) {
+  return detail::train_across<detail::target_of<Y>>(communicator, map, x, targets, options);
+}
+
+template <sample_matrix X, feature_map<X> Map, target_range Y>
+auto train_ridge(MPI_Comm communicator, const Map& map, const X& x, const Y& targets,
+                 const ridge_options& options = {}) {
   return detail::train_across<detail::target_of<Y>>(communicator, map, x, targets, options);
 }
 

@@ -11,8 +11,8 @@ namespace rbfsvm {
 
 struct c_header {
   std::string text;
-  /// Float would have moved a score by more than 1% of the margin or of the targets' spread: in the
-  /// arithmetic, or already in the input.
+  /// Float would have moved a score by more than the model allows: in the arithmetic, or already in the
+  /// input.
   bool computes_in_double = false;
   bool takes_double = false;
   std::int64_t table_bytes = 0;
@@ -41,9 +41,9 @@ inline void write_c_scores(c_writer& out, const flat_model& flat, const list<dou
   out.numbers("biases", biases);
   const bool buffered = flat.inputs.size() <= most_buffered_features;
   const std::string z = buffered ? "z[c]" : "@_scaled(x, c)";
-  const bool by_differences = flat.kind == term_kind::gaussian && !flat.points.is_sparse();
-  const bool by_lengths =
-      flat.kind == term_kind::series || (flat.kind == term_kind::gaussian && !by_differences);
+  const bool radial = flat.kind == term_kind::gaussian || flat.kind == term_kind::matern;
+  const bool by_differences = radial && !flat.points.is_sparse();
+  const bool by_lengths = flat.kind == term_kind::series || (radial && !by_differences);
   const bool needs_norm = by_lengths || flat.kind == term_kind::monomial;
   if (by_lengths || flat.kind == term_kind::wave) out.numbers("offsets", flat.offsets);
   const std::string weigh = out.matrix("weights", flat.weights, "scores[c] += v * value;");
@@ -74,6 +74,14 @@ inline void write_c_scores(c_writer& out, const flat_model& flat, const list<dou
     case term_kind::gaussian:
       out.add(
           {"@_add_term(j, exp$(", by_differences ? "-sum" : "2 * sum - norm - @_offsets[j]", "), scores);"});
+      break;
+    case term_kind::matern:
+      out.add({"const @_real r = sqrt$(", by_differences ? "sum" : "fmax$(norm + @_offsets[j] - 2 * sum, 0)",
+               ");\n    @_add_term(j, ",
+               flat.degree > 1   ? "(1 + r + r * r / 3) * "
+               : flat.degree > 0 ? "(1 + r) * "
+                                 : "",
+               "exp$(-r), scores);"});
       break;
     case term_kind::power:
       out.add({"@_add_term(j, pow$(", shifted, ", ", out.number(flat.degree), "), scores);"});
@@ -144,6 +152,7 @@ inline Index write_c_probabilities(c_writer& out, const calibration& known, cons
 /// Returns the numbers that its functions keep on the stack, beside the scores.
 template <class T>
 Index write_c_predictions(c_writer& out, const model_parts<T>& parts) {
+  if (parts.has_many_targets()) return 0;
   const calibration& known = parts.probabilities;
   const bool wide = largest_magnitude(parts.classes) > 32767;
   const std::string label = is_regressor(parts.type) ? "@_real" : wide ? "long long" : "int";
@@ -231,20 +240,22 @@ c_header c_header_of(const model_parts<T>& parts, std::string_view name) {
 
   c_writer head(std::string(name), result.computes_in_double);
   head.add(
-      {"/* A model from rbfsvm. It needs only <math.h>, and no heap.\n *\n"
-       " *   @_predict(x)\n *     takes the @_FEATURES raw features of one row, and gives ",
-       is_regressor(parts.type)    ? "its value"
-       : is_classifier(parts.type) ? "its label"
-                                   : "1 if it is normal, or -1",
-       ".\n *   @_scores(x, scores)\n *     writes @_SCORES decision values",
+      {"/* A model from rbfsvm. It needs only <math.h>, and no heap. x is the @_FEATURES raw features of one "
+       "row.\n *\n",
+       parts.has_many_targets() ? "" : " *   @_predict(x)\n *     gives ",
+       parts.has_many_targets()    ? ""
+       : is_regressor(parts.type)  ? "its value.\n"
+       : is_classifier(parts.type) ? "its label.\n"
+                                   : "1 if it is normal, or -1.\n",
+       " *   @_scores(x, scores)\n *     writes @_SCORES decision values",
        parts.by_class              ? ", one for each class"
        : is_classifier(parts.type) ? ", for the pairs of classes (0, 1), (0, 2), ..., positive for the later"
                                    : "",
        ".\n *\n * Its tables take ", result.table_bytes, " bytes, and its arrays on the stack ",
        result.stack_bytes, ".\n * It ",
        result.takes_double ? "takes and computes in double, because rounding a row to float would move a "
-                             "score by more than 1%"
-       : result.computes_in_double ? "computes in double, because float could move a score by more than 1%"
+                             "score too far"
+       : result.computes_in_double ? "computes in double, because float could move a score too far"
                                    : "computes in float",
        ".\n */\n#ifndef @_INCLUDED\n#define @_INCLUDED\n\n#include <math.h>\n\n"});
   result.text = head.text() + body.text() + "\n#endif\n";

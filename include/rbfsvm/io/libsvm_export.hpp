@@ -15,7 +15,8 @@ kernel_description check_exportable(const model_parts<T>& parts) {
   refuse_if(parts.function->expansion() == nullptr, "weights on features");
   kernel_description kernel = parts.function->expansion()->kernel()->parameters().description;
   refuse_if(kernel.kind > kernel_kind::sigmoid || kernel.map != map_kind::none,
-            "a Taylor or precomputed kernel, or your own functor");
+            "a Matern, Taylor or precomputed kernel, or your own functor");
+  refuse_if(parts.has_many_targets(), "several targets");
   refuse_if(parts.scaling.has_value(), "a scaler");
   refuse_if(!parts.source.label_names.empty(), "text labels");
   refuse_if(!parts.notes.empty(), "notes");
@@ -69,6 +70,7 @@ std::string libsvm_text(const model_parts<T>& given, bool zero_based) {
   const model_parts<T> parts = by_pairs(given);
   const kernel_description kernel = check_exportable(parts);
   const bool classifier = is_classifier(parts.type);
+  const svm_type type = parts.type == svm_type::ridge ? svm_type::svr : parts.type;  // which predicts alike
   const list<int> precedence = classifier ? parts.precedence : list<int>{1, 0};
   const list<int> order = places_in(precedence);
   const auto lines = support_lines(parts, precedence, zero_based);
@@ -87,7 +89,7 @@ std::string libsvm_text(const model_parts<T>& given, bool zero_based) {
     offsets.push_back(-sign * sigmoids[k].offset);
   });
   std::string text =
-      sentence({"svm_type ", libsvm_type_names.at(static_cast<std::size_t>(parts.type)), "\nkernel_type ",
+      sentence({"svm_type ", libsvm_type_names.at(static_cast<std::size_t>(type)), "\nkernel_type ",
                 libsvm_kernel_names.at(static_cast<std::size_t>(kernel.kind)), "\n"});
   const auto add = [&](bool wanted, std::string_view key, const auto& values) {
     if (!wanted) return;

@@ -52,7 +52,7 @@ function_notes read_sections(byte_reader& in, model_parts<Scalar>& parts) {
 template <class Scalar, class Stored>
 model_parts<Scalar> read_parts(byte_reader& in, Index version, const given_functor<Scalar>& given) {
   model_parts<Scalar> parts;
-  parts.type = static_cast<svm_type>(in.whole("the type", 0, static_cast<int>(svm_type::nu_svr)));
+  parts.type = static_cast<svm_type>(in.whole("the type", 0, static_cast<int>(svm_type::ridge)));
   parts.dimension = in.whole("the dimension", 0, max_index);
   parts.may_be_wider = in.flag("the width rule");
   parts.classes = in.array<double>();

@@ -12,6 +12,7 @@ namespace rbfsvm::detail {
 inline list<int> order_by_class(const samples<double>& coefficients) {
   if (coefficients.cols() <= 1 || !coefficients.is_sparse()) return indices(coefficients.rows());
   const auto classes = static_cast<Index>(std::sqrt(2 * coefficients.cols())) + 1;
+  if (pair_count(classes) != coefficients.cols()) return indices(coefficients.rows());
   const list<class_pair> pairs = class_pairs(classes);
   list<int> starts(classes + 1);
   for (Index i = 0; i < coefficients.rows(); ++i) ++starts[class_of(coefficients.row(i), pairs) + 1];

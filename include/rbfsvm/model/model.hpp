@@ -65,7 +65,7 @@ class model {
   }
 
   /// A column for each pair of classes (0, 1), (0, 2), ..., (1, 2), ..., positive for its larger label.
-  /// The other types have one column.
+  /// A ridge model has one for each target, and the other types have one.
   template <sample_matrix X>
   [[nodiscard]] column_matrix<double> decision_values(const X& x, int threads = 0) const {
     column_matrix<double> values(detail::height_of(x), parts().decisions());

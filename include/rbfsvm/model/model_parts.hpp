@@ -12,11 +12,11 @@
 
 namespace rbfsvm {
 
-/// In the order of LIBSVM's -s.
-enum class svm_type { svc, nu_svc, one_class, svr, nu_svr };
+/// The first five are in the order of LIBSVM's -s.
+enum class svm_type { svc, nu_svc, one_class, svr, nu_svr, ridge };
 
 constexpr bool is_classifier(svm_type type) { return type == svm_type::svc || type == svm_type::nu_svc; }
-constexpr bool is_regressor(svm_type type) { return type == svm_type::svr || type == svm_type::nu_svr; }
+constexpr bool is_regressor(svm_type type) { return type >= svm_type::svr; }
 
 inline constexpr Index max_classes = 1000;
 
@@ -46,6 +46,8 @@ struct model_parts {
   [[nodiscard]] Index outputs() const { return biases.size(); }
   /// The columns of `decision_values`.
   [[nodiscard]] Index decisions() const { return by_class ? pair_count(outputs()) : outputs(); }
+
+  [[nodiscard]] bool has_many_targets() const { return is_regressor(type) && outputs() > 1; }
 
   void check_sample_width(bool sparse, Index width, std::string_view name) const {
     if (!(may_be_wider && width > dimension)) check_width(sparse, width, dimension, name);
@@ -85,8 +87,9 @@ void check_parts(const model_parts<Scalar>& parts) {
   list<int> places = parts.precedence;
   std::sort(places.begin(), places.end());
   expect(places == all, "the order of precedence does not match the classes");
-  expect(parts.by_class ? classes > 2 && parts.outputs() == classes
-                        : parts.outputs() == (classifier ? pair_count(classes) : 1),
+  expect(parts.by_class                  ? classes > 2 && parts.outputs() == classes
+         : parts.type == svm_type::ridge ? parts.outputs() > 0
+                                         : parts.outputs() == (classifier ? pair_count(classes) : 1),
          "the number of biases does not match the classes");
   for (const double label : parts.classes) {
     expect(label == std::trunc(label) && std::abs(label) < 0x1p53, "a label is not a whole number");

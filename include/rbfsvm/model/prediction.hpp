@@ -114,6 +114,9 @@ void class_probabilities(const model_parts<Scalar>& parts, const double* scores,
 /// The prediction for one sample, whose scores are `stride` apart.
 template <class Scalar>
 double decide(const model_parts<Scalar>& parts, const double* scores, Index stride, scratch& memory) {
+  if (parts.has_many_targets())
+    fail({"this model has ", parts.outputs(),
+          " targets; decision_values and decision_values_one predict them"});
   if (is_regressor(parts.type)) return *scores;
   if (parts.type == svm_type::one_class) return *scores > 0 ? 1 : -1;
   const Index count = parts.classes.size();

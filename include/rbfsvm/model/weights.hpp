@@ -41,8 +41,8 @@ column_matrix<double> weights_of(const samples<double>& coefficients, Index feat
       for (Index i = 0; i < count; ++i) {
         const auto own = coefficients.row(first + i);
         for (Index k = 0; k < own.size; ++k) {
-          if (own.columns[k] >= low && own.columns[k] < low + outputs)
-            add_row(&weights(0, own.columns[k]), own.values[k], z.row(i));
+          if (own.column(k) >= low && own.column(k) < low + outputs)
+            add_row(&weights(0, own.column(k)), own.values[k], z.row(i));
         }
       }
     });

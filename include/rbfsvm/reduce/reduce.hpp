@@ -211,6 +211,7 @@ reduce_result<T> reduce_model(const model_parts<T>& original, const samples<T>& 
                               const reduce_options& options) {
   if (original.function->description().kind != kernel_kind::rbf)
     fail({"only a model on the RBF kernel, or on an approximation of it, can be reduced"});
+  if (original.has_many_targets()) fail({"only a model with one target can be reduced"});
   if (options.centres) require_range("centres", *options.centres, 1, max_index);
   if (options.max_bytes) require_positive("max_bytes", static_cast<double>(*options.max_bytes));
   if (options.max_loss && require_finite("max_loss", *options.max_loss) < 0)

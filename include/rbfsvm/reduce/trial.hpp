@@ -24,7 +24,8 @@ bool was_trained_on(const model_parts<T>& parts, const samples<T>& rows) {
 }
 
 /// Trained as `parts` was, but on these rows. The largest coefficient of a class is its C, or is free of any
-/// C that is larger. Of a regressor's rows, the support vectors are those on the tube or outside it.
+/// C that is larger. Of a regressor's rows, the support vectors are those on the tube or outside it. A ridge
+/// model's errors are lambda times its coefficients.
 template <class T>
 model_parts<T> trained_alike(const model_parts<T>& parts, const samples<T>& rows, const list<double>& y,
                              double support_share, double memory_mib, const stop_signal& stop) {
@@ -41,6 +42,13 @@ model_parts<T> trained_alike(const model_parts<T>& parts, const samples<T>& rows
     const Eigen::VectorXd predicted = model_from(parts).predict(rows);
     list<double> errors(y.size());
     for (Index i = 0; i < y.size(); ++i) errors[i] = std::abs(predicted[i] - y[i]);
+    if (parts.type == svm_type::ridge) {
+      const double lambda =
+          std::sqrt(inner_product(errors.data(), errors.data(), y.size()) / static_cast<double>(y.size()) /
+                    std::max(coefficients.dense().array().square().mean(), 1e-300));
+      return access::parts(
+          train_ridge(kernel, rows, y, {.lambda = lambda, .memory_mib = memory_mib, .stop = stop}).model);
+    }
     std::sort(errors.begin(), errors.end());
     const double epsilon =
         errors[static_cast<Index>(std::max(1 - support_share, 0.0) * static_cast<double>(y.size() - 1))];

@@ -9,6 +9,7 @@
 
 #include "../base/stop_signal.hpp"
 #include "../base/threads.hpp"
+#include "cluster.hpp"
 
 namespace rbfsvm {
 
@@ -40,8 +41,8 @@ class monitor {
   [[nodiscard]] training_status status() const { return status_; }
   [[nodiscard]] bool stopped() const { return status_ != training_status::converged; }
   [[nodiscard]] bool can_stop() const { return stop_.stop_possible() || limit_seconds_ < HUGE_VAL; }
-  /// Makes the other problems stop too, because one has thrown or another rank has stopped.
-  void abandon(training_status why = training_status::cancelled) { status_ = why; }
+  /// Makes the other problems stop too, because one has thrown.
+  void abandon() { status_ = training_status::cancelled; }
   /// For another try, after a problem has thrown.
   void restart() {
     status_ = training_status::converged;
@@ -66,6 +67,31 @@ class monitor {
       report(std::log(widest_ / gap) / std::log(std::max(widest_ / tolerance, 2.0)), report_seconds);
     }
     return look();
+  }
+
+  /// The same for one that has done this share of its work.
+  bool advance(double share) {
+    if (progress_) {
+      const std::lock_guard lock(guard_);
+      report(share, report_seconds);
+    }
+    return look();
+  }
+
+  /// If one rank has stopped, all do. False then.
+  bool agree(const cluster& ranks) {
+    const double status = ranks.most(static_cast<double>(status_.load()));
+    if (status != 0) status_ = static_cast<training_status>(static_cast<int>(status));
+    return status == 0;
+  }
+
+  /// Once training is stopped and a short grace has passed, every loop inside `work` drops what it is doing.
+  /// False if that ended it. Ranks must stay in step, so they stop only where they `agree`.
+  bool watch(const cluster& ranks, function_ref<void()> work) {
+    const auto is_overdue = [&] { return overdue(); };
+    const function_ref<bool()> asked(is_overdue);
+    const scoped watched(context.overdue, can_stop() && ranks.alone() ? &asked : nullptr);
+    return unless_interrupted(work);
   }
 
   void finished(double gap) {

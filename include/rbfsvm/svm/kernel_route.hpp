@@ -18,13 +18,16 @@ inline double exact_problem_bytes(const formulation& form, double stored_in_row)
 }
 
 template <class Scalar>
+training_matrix matrix_for(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index variables) {
+  if (kernel->kind() != kernel_kind::precomputed) return training_matrix::of(kernel, x, variables);
+  return {unique_as<kernel_matrix<double>, stored_matrix<Scalar>>(x)};
+}
+
+template <class Scalar>
 list<output> solve_on_kernel(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x,
                              const training_job& job, const memory_plan& memory,
                              const chain_link& link = {}) {
-  const training_matrix matrix =
-      kernel->kind() == kernel_kind::precomputed
-          ? training_matrix{unique_as<kernel_matrix<double>, stored_matrix<Scalar>>(x)}
-          : training_matrix::of(kernel, x, job.form.largest_problem());
+  const training_matrix matrix = matrix_for(kernel, x, job.form.largest_problem());
   const auto solve = [&](const problem& task) {
     return solve_exactly(task, matrix, memory.cache_bytes(), job.progress);
   };
@@ -49,11 +52,16 @@ struct trained_function {
 };
 
 template <class Scalar>
+samples<Scalar> support_vectors(const erased_kernel<Scalar>& kernel, const sample_stream<Scalar>& x,
+                                const list<int>& rows) {
+  return kernel.kind() == kernel_kind::precomputed ? row_numbers<Scalar>(rows) : x.select(rows);
+}
+
+template <class Scalar>
 trained_function<Scalar> expansion_of(const kernel_pointer<Scalar>& kernel, const sample_stream<Scalar>& x,
                                       const dual_solution& answer, double allowance) {
   support_set support(answer.outputs, x.rows());
-  const samples<Scalar> vectors =
-      kernel->kind() == kernel_kind::precomputed ? row_numbers<Scalar>(support.rows) : x.select(support.rows);
+  const samples<Scalar> vectors = support_vectors(*kernel, x, support.rows);
   return {make_expansion(kernel, vectors, support.coefficients, allowance), std::move(support.rows)};
 }
 

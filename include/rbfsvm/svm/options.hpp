@@ -16,7 +16,7 @@ namespace rbfsvm {
 enum class training_route {
   automatic,  ///< whichever is expected to be faster
   exact,      ///< the exact solver on the map's kernel
-  features,   ///< Newton's method on the features, in time linear in the rows
+  features,   ///< a solver on the features, in time linear in the rows
 };
 
 namespace detail {
@@ -26,11 +26,9 @@ struct dual_solution;
 /// The coefficients of an earlier fit, from its report.
 using warm_start_point = std::shared_ptr<const detail::dual_solution>;
 
-/// The members that every SVM type has, in their public order. It is a macro because designated initialisers
-/// cannot name the members of a base class.
-#define RBFSVM_TRAINING_OPTIONS                                                               \
-  /** The largest KKT violation that counts as converged. */                                  \
-  double tolerance = 1e-3;                                                                    \
+/// The members that every fit has, and every SVM type, in their public order. They are macros because
+/// designated initialisers cannot name the members of a base class.
+#define RBFSVM_FIT_OPTIONS                                                                    \
   /** One for each row, or none. Weight 2 is the row repeated, and 0 is the row left out. */  \
   weight_vector sample_weights = {};                                                          \
   /** For kernel rows or features, beyond a few copies of the input. */                       \
@@ -42,8 +40,12 @@ using warm_start_point = std::shared_ptr<const detail::dual_solution>;
   /** These two end training early with an unfinished model, which the report says. */        \
   stop_signal stop = {};                                                                      \
   double time_limit_seconds = std::numeric_limits<double>::infinity();                        \
-  training_route route = training_route::automatic;                                           \
-  /** `report.solution` of a fit of the same type on the same rows. */                        \
+  training_route route = training_route::automatic;
+#define RBFSVM_TRAINING_OPTIONS                                        \
+  /** The largest KKT violation that counts as converged. */           \
+  double tolerance = 1e-3;                                             \
+  RBFSVM_FIT_OPTIONS                                                   \
+  /** `report.solution` of a fit of the same type on the same rows. */ \
   warm_start_point warm_start = {};
 
 struct svc_options {
@@ -79,6 +81,16 @@ struct one_class_options {
   RBFSVM_TRAINING_OPTIONS
 };
 
+struct ridge_options {
+  /// 0 interpolates.
+  double lambda = 1;
+  /// It is not penalised.
+  bool bias = true;
+  /// The largest relative residual that counts as converged.
+  double tolerance = 1e-6;
+  RBFSVM_FIT_OPTIONS
+};
+
 namespace detail {
 
 struct common_options {
@@ -94,16 +106,17 @@ common_options common_part(const Options& o) {
   require_positive("memory_mib", o.memory_mib);
   if (!(o.time_limit_seconds >= 0))
     fail({"time_limit_seconds must not be negative, but is ", o.time_limit_seconds});
-  return {o.tolerance,          o.sample_weights,
-          o.memory_mib,         o.threads,
-          o.progress,           o.stop,
-          o.time_limit_seconds, o.route,
-          o.warm_start,         !std::same_as<Options, one_class_options>};
+  common_options common{o.tolerance, o.sample_weights, o.memory_mib,         o.threads,
+                        o.progress,  o.stop,           o.time_limit_seconds, o.route};
+  if constexpr (requires { o.warm_start; }) common.warm_start = o.warm_start;
+  common.sums_to_zero = !std::same_as<Options, one_class_options>;
+  return common;
 }
 
 }  // namespace detail
 
 #undef RBFSVM_TRAINING_OPTIONS
+#undef RBFSVM_FIT_OPTIONS
 
 /// Over several class pairs, `gap` is the largest and the other numbers are sums.
 struct training_report {
@@ -115,6 +128,10 @@ struct training_report {
   double seconds = 0;
   training_route route = training_route::exact;
   warm_start_point solution = {};
+  /// Of a ridge fit, which has no gap or objective: the relative residual of its equations, in double, and
+  /// their lambda. That is above the option only if rounding called for it.
+  double residual = 0;
+  double lambda = 0;
 
   [[nodiscard]] bool converged() const { return status == training_status::converged; }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// Regression: each row has a positive and a negative variable, and their sum is its coefficient.
+// Regression. In an SVM each row has a positive and a negative variable, and their sum is its coefficient.
 
 #include "train.hpp"
 
@@ -61,6 +61,15 @@ template <sample_matrix X, kernel<X> K, target_range Y>
 fit_result<detail::scalar_of<X, K>, detail::target_of<Y>> train_nu_svr(const K& kernel, const X& x,
                                                                        const Y& targets,
                                                                        const nu_svr_options& options = {}) {
+  return detail::train_in_memory<detail::target_of<Y>>(kernel, x, options, targets);
+}
+
+/// Ridge regression: minimises |targets - f - bias|^2 + lambda |f|^2. An Eigen matrix may hold many targets,
+/// one a column; `decision_values` then predicts them.
+template <sample_matrix X, kernel<X> K, target_range Y>
+fit_result<detail::scalar_of<X, K>, detail::target_of<Y>> train_ridge(const K& kernel, const X& x,
+                                                                      const Y& targets,
+                                                                      const ridge_options& options = {}) {
   return detail::train_in_memory<detail::target_of<Y>>(kernel, x, options, targets);
 }
 

@@ -172,6 +172,11 @@ auto train_nu_svr(const Map& map, const row_source<Matrix>& source, const nu_svr
 }
 
 template <class Matrix, feature_map<Matrix> Map>
+auto train_ridge(const Map& map, const row_source<Matrix>& source, const ridge_options& options = {}) {
+  return detail::train_on_source(map, source, options);
+}
+
+template <class Matrix, feature_map<Matrix> Map>
 auto train_one_class(const Map& map, const row_source<Matrix>& source,
                      const one_class_options& options = {}) {
   return detail::train_on_source(map, source, options);

@@ -5,6 +5,7 @@
 
 #include "../kernels/gram.hpp"
 #include "linear_route.hpp"
+#include "ridge_fit.hpp"
 
 namespace rbfsvm::detail {
 
@@ -13,18 +14,6 @@ template <class Map>
 Index dimension_for(const Map& map, Index cols) {
   if constexpr (requires { map.dimension(); }) return std::max<Index>(map.dimension(), cols);
   return cols;
-}
-
-/// Once training is stopped and a short grace has passed, every loop inside drops its work. Ranks must stay
-/// in step, so they stop only between Newton steps.
-template <class Route>
-dual_solution solve_in_time(const Route& route, const training_job& job) {
-  const auto is_overdue = [&] { return job.progress.overdue(); };
-  const function_ref<bool()> overdue(is_overdue);
-  const scoped watched(context.overdue, job.progress.can_stop() && job.ranks.alone() ? &overdue : nullptr);
-  dual_solution answer;
-  if (!unless_interrupted([&] { answer = route.solve(job); })) answer.outputs = unsolved_outputs(job.form);
-  return answer;
 }
 
 template <class Scalar>
@@ -65,7 +54,8 @@ fit_result<Scalar> fit(const Route<Scalar>& route, const training_set& set, cons
   monitor progress(options.progress, options.stop, options.time_limit_seconds, form.sizes.size());
   const training_job job{form, options, ranks, progress};
 
-  dual_solution answer = solve_in_time(route, job);
+  dual_solution answer;
+  if (!progress.watch(ranks, [&] { answer = route.solve(job); })) answer.outputs = unsolved_outputs(form);
 
   auto trained = assemble(form, answer, route.function(answer, form.allowance), route.dimension());
   return {std::move(trained), report_on(std::move(answer), job, set.labels.size())};
@@ -76,8 +66,12 @@ template <template <class> class Route, class Kernel, class Scalar, class Option
 fit_result<Scalar> train_by(const Kernel& kernel, const sample_stream<Scalar>& x, const list<double>& labels,
                             const Options& options, const cluster& ranks) {
   const thread_limit limit(options.threads);
-  const training_set set = training_set::of(labels, options, ranks);
-  return fit(Route<Scalar>(kernel, x, common_part(options), ranks), set, options, ranks);
+  if constexpr (std::same_as<Options, ridge_options>) {
+    return ridge_fit<Scalar>(x, labels, options, ranks).on(kernel);
+  } else {
+    const training_set set = training_set::of(labels, options, ranks);
+    return fit(Route<Scalar>(kernel, x, common_part(options), ranks), set, options, ranks);
+  }
 }
 
 /// The one entry point. X is the matrix type in which a user's functor gets its rows.
@@ -99,6 +93,21 @@ fit_result<Scalar, Label> train(const K& kernel, const sample_stream<Scalar>& x,
   return {model<Scalar, Label>(result.model), std::move(result.report)};
 }
 
+/// A ridge fit may have a row of targets for each row. They are listed one target after another.
+template <class Options, class Y>
+list<double> labels_for(const Y& y, Index rows, const std::vector<std::string>& names = {}) {
+  if constexpr (std::same_as<Options, ridge_options> && eigen_values<Y>) {
+    if (y.rows() == rows && y.cols() > 1) {
+      list<double> labels;
+      for (Index t = 0; t < y.cols(); ++t) labels.append(to_labels(y.col(t), rows));
+      return labels;
+    }
+    if (y.rows() > 1 && y.cols() > 1)
+      fail({"y has ", y.rows(), " rows, but x has ", rows, "; give a column for each target"});
+  }
+  return to_labels(y, rows, names);
+}
+
 /// Without `y`, for a one-class model.
 template <class Label, class K, sample_matrix X, class Options, class... Y>
 fit_result<scalar_of<X, K>, Label> train_in_memory(const K& kernel, const X& x, const Options& options,
@@ -110,7 +119,7 @@ fit_result<scalar_of<X, K>, Label> train_in_memory(const K& kernel, const X& x, 
     return train<Label, X>(kernel, rows, list<double>(rows.rows()), options);
   } else {
     const std::vector<std::string> names = label_names_of(y...);
-    auto result = train<double, X>(kernel, rows, to_labels(y..., rows.rows(), names), options);
+    auto result = train<double, X>(kernel, rows, labels_for<Options>(y..., rows.rows(), names), options);
     return {with_labels<Label>(result.model, names), std::move(result.report)};
   }
 }

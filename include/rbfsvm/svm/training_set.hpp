@@ -29,6 +29,7 @@ struct training_set {
   list<double> weights;
   list<double> classes = {};  ///< ascending; empty unless it is for a classifier
   list<row_class> members = {};
+  double mean = 0;
   double spread = 0;  ///< of the labels, unless they are classes or differ by rounding alone
 
   template <class Options>
@@ -91,10 +92,10 @@ struct training_set {
   }
 
   void balance() {
-    double mean = 0;
-    for (const row_class& of_class : members) mean += of_class.weight;
-    mean /= static_cast<double>(members.size());
-    for (row_class& of_class : members) multiply(of_class, mean / of_class.weight);
+    double total = 0;
+    for (const row_class& of_class : members) total += of_class.weight;
+    for (row_class& of_class : members)
+      multiply(of_class, total / static_cast<double>(members.size()) / of_class.weight);
   }
 
   /// Checks the class weights, and leaves out the rows of those that are 0.
@@ -111,8 +112,7 @@ struct training_set {
   }
 
   void find_spread(const cluster& ranks) {
-    const double mean =
-        ranks.total(inner_product(weights.data(), labels.data(), labels.size())) / members[0].weight;
+    mean = ranks.total(inner_product(weights.data(), labels.data(), labels.size())) / members[0].weight;
     double squares = 0;
     for (const int i : members[0].rows) squares += weights[i] * (labels[i] - mean) * (labels[i] - mean);
     spread = std::sqrt(ranks.total(squares) / members[0].weight);

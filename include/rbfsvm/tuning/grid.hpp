@@ -28,6 +28,7 @@ struct grid_point {
 
   /// That of the search. Pass it on too, or a fit that has begun will run to its end.
   stop_signal stop = {};
+  double lambda = 1;
 };
 
 struct grid_options {
@@ -50,6 +51,8 @@ struct grid_options {
 
   /// Ends the search early, which its result says.
   stop_signal stop = {};
+  /// For ridge regression. If there are any, they take the place of `c`, from the largest down.
+  std::vector<double> lambda = {};
 };
 
 struct grid_cell {
@@ -87,10 +90,12 @@ inline grid_options usual_grid(svm_type type, double spread = 1) {
   if (type == svm_type::nu_svc || type == svm_type::one_class) grid.c = {1};
   if (grid.c.size() == 1 || type == svm_type::nu_svr) grid.nu = {0.05, 0.1, 0.2, 0.3, 0.5, 0.7};
   if (!is_regressor(type)) return grid;
+  grid.metric = metrics::rmse();
+  if (type == svm_type::ridge) grid.lambda = powers_of_two(-17, 3);
+  if (type == svm_type::ridge) return grid;
   const int unit = detail::require_finite("the spread of y", spread) > 0 ? std::ilogb(spread) : 0;
   grid.c = powers_of_two(unit - 5, unit + 9);  // more takes long, and rarely wins
   if (type == svm_type::svr) grid.epsilon = powers_of_two(unit - 5, unit - 1);
-  grid.metric = metrics::rmse();
   return grid;
 }
 

@@ -7,16 +7,19 @@
 namespace rbfsvm {
 namespace detail {
 
-/// The cells of a grid, by their places along C, gamma, epsilon and nu. The first two axes go on past their
-/// ends, each with the ratio of its last step.
+/// The cells of a grid, by their places along C, gamma, epsilon and nu. A falling lambda may stand for C. The
+/// first two axes go on past their ends, each with the ratio of its last step.
 class lattice {
  public:
   using place = std::array<int, 4>;
   enum axis { c, gamma, epsilon, nu };
 
   explicit lattice(const grid_options& options)
-      : axes_{sorted("c", options.c), sorted("gamma", options.gamma), sorted("epsilon", options.epsilon),
-              sorted("nu", options.nu)} {}
+      : by_lambda_(!options.lambda.empty()),
+        axes_{by_lambda_ ? sorted("lambda", options.lambda) : sorted("c", options.c),
+              sorted("gamma", options.gamma), sorted("epsilon", options.epsilon), sorted("nu", options.nu)} {
+    if (by_lambda_) std::reverse(axes_[c].begin(), axes_[c].end());
+  }
 
   [[nodiscard]] int length(std::size_t along) const { return static_cast<int>(axes_[along].size()); }
 
@@ -32,14 +35,17 @@ class lattice {
   [[nodiscard]] bool reaches(const place& at) const {
     constexpr int furthest = 4;  // steps past an end
     for (std::size_t k = c; k <= nu; ++k) {
-      const int reach = k <= gamma && length(k) > 1 && axes_[k][0] > 0 ? furthest : 0;
+      const int reach =
+          k <= gamma && length(k) > 1 && std::min(axes_[k][0], axes_[k].back()) > 0 ? furthest : 0;
       if (at[k] < -reach || at[k] >= length(k) + reach) return false;
     }
     return true;
   }
 
   [[nodiscard]] grid_point operator[](const place& at) const {
-    return {value(c, at[c]), value(gamma, at[gamma]), value(epsilon, at[epsilon]), value(nu, at[nu])};
+    grid_point point{1, value(gamma, at[gamma]), value(epsilon, at[epsilon]), value(nu, at[nu])};
+    (by_lambda_ ? point.lambda : point.c) = value(c, at[c]);
+    return point;
   }
 
  private:
@@ -58,6 +64,7 @@ class lattice {
                     : values[end] * std::pow(values[end] / values[i < 0 ? 1 : end - 1], std::abs(i - end));
   }
 
+  bool by_lambda_;
   std::array<list<double>, 4> axes_;
 };
 
@@ -69,7 +76,8 @@ auto conclude_search(const Fit& fit, const Data& data, const grid_cell& best, co
   if (std::isnan(best.score) && !cancelled)
     fail({"no cell of the grid has a score. The first says: ", best.error});
   bool on_edge = false;
-  for (const auto axis : {&grid_point::c, &grid_point::gamma, &grid_point::epsilon, &grid_point::nu}) {
+  for (const auto axis :
+       {&grid_point::c, &grid_point::gamma, &grid_point::epsilon, &grid_point::nu, &grid_point::lambda}) {
     const auto any = [&](double sign) {
       return std::any_of(table.begin(), table.end(), [&](const grid_cell& cell) {
         return sign * (cell.point.*axis - best.point.*axis) > 0;

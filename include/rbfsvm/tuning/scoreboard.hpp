@@ -74,9 +74,11 @@ class scoreboard {
     int failed_fold = std::numeric_limits<int>::max();
   };
 
-  /// By score, and on a tie by the smaller C, then in the order of the table.
+  /// By score, and on a tie by the smaller C or the larger lambda, then in the order of the table.
   [[nodiscard]] bool precedes(const grid_cell& a, const grid_cell& b) const {
-    const auto order = [](const grid_point& p) { return std::array{p.c, p.nu, p.epsilon, p.gamma}; };
+    const auto order = [](const grid_point& p) {
+      return std::array{p.c, -p.lambda, p.nu, p.epsilon, p.gamma};
+    };
     return std::isnan(b.score) || lead(a, b) > 0 || (lead(a, b) == 0 && order(a.point) < order(b.point));
   }
 

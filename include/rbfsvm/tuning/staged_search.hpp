@@ -165,7 +165,8 @@ class stage {
   [[nodiscard]] bool rules_out(const place& at) const {
     const grid_cell* cell = find(at);
     if (cell == nullptr) return false;
-    const bool narrower = cell->point.gamma > best().point.gamma && cell->point.c <= best().point.c;
+    const bool narrower = cell->point.gamma > best().point.gamma && cell->point.c <= best().point.c &&
+                          cell->point.lambda >= best().point.lambda;
     const double slack = narrower ? slack_of_narrower : is_slow(*cell) ? slack_of_slow : usual_slack;
     return !(board_.lead(best(), *cell) <= slack * noise_);
   }

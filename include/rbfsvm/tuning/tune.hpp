@@ -35,6 +35,8 @@ struct tuning_options {
   int threads = 0;
   std::function<void(double)> progress = {};
   stop_signal stop = {};
+  /// Of a ridge fit; searched unless it is given.
+  std::optional<double> lambda = {};
 };
 
 namespace detail {
@@ -65,7 +67,7 @@ struct scaled_fit {
       own.sample_weights = weights;
       own.memory_mib = options.memory_mib;
       own.stop = point.stop;
-      own.warm_start = point.warm_start;
+      if constexpr (requires { own.warm_start; }) own.warm_start = point.warm_start;
       return own;
     };
     // Dividing the targets by their spread would be the same as multiplying C, epsilon and the tolerance by
@@ -73,6 +75,8 @@ struct scaled_fit {
     fit_result<T> result =
         type == svm_type::svc
             ? train_svc(kernel, scaled, y, complete(svc_options{.c = point.c, .balanced = options.balanced}))
+        : type == svm_type::ridge
+            ? train_ridge(kernel, scaled, y, complete(ridge_options{point.lambda}))
             : train_svr(kernel, scaled, y,
                         complete(svr_options{point.c, point.epsilon, 1e-3 * std::max(spread, 1.0)}));
     if (scaling) result.model = result.model.with_scaler(*scaling);
@@ -84,7 +88,7 @@ template <class T>
 grid_result<model<T>> tune(svm_type type, const samples<T>& x, const list<double>& labels,
                            const tuning_options& options) {
   if (x.rows() == 0) fail({"x has no rows, so there is nothing to train on"});
-  if (type == svm_type::svr && (options.probabilities || options.balanced))
+  if (is_regressor(type) && (options.probabilities || options.balanced))
     fail({"probabilities and balanced are for a classifier; use tune_svc"});
   // The labels are checked here, or every cell would fail with the same message.
   const training_set set =
@@ -92,6 +96,9 @@ grid_result<model<T>> tune(svm_type type, const samples<T>& x, const list<double
           ? training_set::of(labels, svc_options{.sample_weights = options.sample_weights}, {})
           : training_set::of(labels, svr_options{.sample_weights = options.sample_weights}, {});
   grid_options grid = usual_grid(type, set.spread);
+  if (type == svm_type::ridge ? options.c || options.epsilon : options.lambda.has_value())
+    fail({"lambda is for tune_ridge, and c and epsilon are for the others"});
+  if (options.lambda) grid.lambda = {*options.lambda};
   if (options.c) grid.c = {require_positive("c", *options.c)};
   if (options.gamma) grid.gamma = {require_positive("gamma", *options.gamma)};
   if (options.epsilon) grid.epsilon = {*options.epsilon};
@@ -164,6 +171,12 @@ auto tune_svr(const X& x, const Y& targets, const tuning_options& options = {}) 
   return detail::tune_on<detail::target_of<Y>>(svm_type::svr, x, targets, options);
 }
 
+/// The same for ridge regression, with lambda in place of C.
+template <sample_matrix X, target_range Y>
+auto tune_ridge(const X& x, const Y& targets, const tuning_options& options = {}) {
+  return detail::tune_on<detail::target_of<Y>>(svm_type::ridge, x, targets, options);
+}
+
 /// On a `dataset`, each fold fills the missing values again, and the model gets the schema.
 template <detail::table Data>
 auto tune_svc(const Data& data, const tuning_options& options = {}) {
@@ -173,6 +186,11 @@ auto tune_svc(const Data& data, const tuning_options& options = {}) {
 template <detail::table Data>
 auto tune_svr(const Data& data, const tuning_options& options = {}) {
   return detail::tune_table(svm_type::svr, data, options);
+}
+
+template <detail::table Data>
+auto tune_ridge(const Data& data, const tuning_options& options = {}) {
+  return detail::tune_table(svm_type::ridge, data, options);
 }
 
 }  // namespace rbfsvm

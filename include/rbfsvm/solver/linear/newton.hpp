@@ -112,12 +112,9 @@ class newton_solver {
     }
   }
 
-  /// If one rank stops, all do.
   bool proceed(double gap) {
     progress_.proceed(gap, task_.tolerance);
-    const double status = ranks_.most(static_cast<double>(progress_.status()));
-    if (status != 0) progress_.abandon(static_cast<training_status>(static_cast<int>(status)));
-    return status == 0;
+    return progress_.agree(ranks_);
   }
 
   [[nodiscard]] Index bias_of(Index i) const { return features_ + task_.start.group_of(i); }
