@@ -9,7 +9,7 @@ target_link_libraries(compare PRIVATE CLI11::CLI11)
 target_link_libraries(rbfsvm_cli PRIVATE CLI11::CLI11)
 install(TARGETS compare rbfsvm_cli OPTIONAL)
 
-foreach(name IN ITEMS one_call quickstart small_solver custom_kernel tour load_sklearn)
+foreach(name IN ITEMS one_call quickstart small_solver custom_kernel kernel_recipes tour load_sklearn)
   rbfsvm_program(${name} ${name}.cpp)
 endforeach()
 

@@ -1,22 +1,24 @@
-// Three ways to bring your own kernel: a lambda, a functor with the fast path, and a feature map.
+// Ways to bring your own kernel: a lambda, a function of the distance, a functor with the fast path, and a
+// feature map.
 
 #include <iostream>
 #include <rbfsvm/rbfsvm.hpp>
 
-// k(a, b) = 1 / (1 + |a - b|^2). It depends on a.b and the lengths alone, so the tile loop can evaluate it.
-struct cauchy_kernel {
+// k(a, b) = 1 / (1 - a.b / 4), for short rows. The tile loop can evaluate any function of a.b and the
+// lengths.
+struct vovk_kernel {
   template <class A, class B>
   double operator()(const A& a, const B& b) const {
-    return 1 / (1 + (a - b).squaredNorm());
+    return 1 / (1 - a.dot(b) / 4);
   }
 
   struct form {
-    static rbfsvm::dot_geometry geometry() { return {.bounded = true}; }
-    static double sensitivity(double norm) { return 4 * norm; }
+    static rbfsvm::dot_geometry geometry() { return {.scale = 0.5}; }
+    static double sensitivity(double norm) { return norm / ((1 - norm) * (1 - norm)); }
 
     template <class V>
-    RBFSVM_INLINE void finish(V& value, const V& mean_norm) const {
-      value = 1 / (1 + 2 * (mean_norm - value));
+    RBFSVM_INLINE void finish(V& value, const V& /*mean_norm*/) const {
+      value = 1 / (1 - value);
     }
   };
   static form dot_form() { return {}; }
@@ -50,7 +52,9 @@ int main() {
 
   const auto laplacian = [](const auto& a, const auto& b) { return std::exp(-(a - b).cwiseAbs().sum()); };
   try_out("Laplacian", laplacian);
-  try_out("Cauchy", cauchy_kernel{});
+  const rbfsvm::radial_kernel cauchy([](auto r) { return 1 / (1 + r * r); }, 0.5);
+  try_out("Cauchy", cauchy);
+  try_out("Vovk", vovk_kernel{});
   try_out("squares", squares_map{2});
 
   const std::string bytes = rbfsvm::to_bytes(rbfsvm::train_svc(laplacian, x, y).model);

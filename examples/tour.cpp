@@ -53,6 +53,21 @@ void train(const Eigen::MatrixXd& x, const Eigen::VectorXi& y) {
   std::cout << gamma << ' ' << network.predict_one(x.row(0)) << '\n';
 }
 
+void regress(const Eigen::MatrixXd& x) {
+  const Eigen::VectorXd targets = x.rowwise().norm();
+  const auto kernel = rbfsvm::rbf_kernel<double>::from_gamma(2);
+  const auto [ridge, report] = rbfsvm::train_ridge(kernel, x, targets, {.lambda = 0.1});
+
+  const auto matern = rbfsvm::matern_kernel<double>::from_length(0.5, 2.5);
+  const auto surface = rbfsvm::train_ridge(matern, x, targets, {.lambda = 0}).model;  // interpolates
+  const Eigen::MatrixXd slopes = rbfsvm::gradients(surface, x);
+
+  const rbfsvm::nystroem_kernel centres(kernel, x, {.features = 20});  // by k-means
+  const auto network = rbfsvm::train_ridge(centres, x, targets, {.lambda = 1e-6}).model;
+  std::cout << report.residual << ' ' << ridge.predict_one(x.row(0)) << ' ' << slopes.row(0) << ' '
+            << network.predict_one(x.row(0)) << '\n';
+}
+
 void tune(const Eigen::MatrixXd& x, const Eigen::VectorXi& y, const std::filesystem::path& folder) {
   const auto fit = [](const auto& rows, const auto& labels, const rbfsvm::grid_point& point) {
     const auto scaling = rbfsvm::scaler::standard(rows);
@@ -116,6 +131,7 @@ int main(int argc, char** argv) {
   const Eigen::VectorXi y = (x.rowwise().norm().array() < 0.7).cast<int>();
   approximate(x, y);
   train(x, y);
+  regress(x);
   tune(x, y, folder);
   Eigen::MatrixXd table(x.rows(), 3);
   table << x, y.cast<double>();

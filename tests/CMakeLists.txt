@@ -31,7 +31,8 @@ endfunction()
 set(width_files base/vector_math.cpp tiles/tile.cpp solver/smo.cpp)
 set(first_unit base/sizes.cpp base/threads.cpp solver/exact.cpp solver/linear.cpp svm/inputs.cpp svm/maps.cpp
                svm/properties.cpp svm/stopping.cpp svm/training.cpp tuning/tune.cpp io/tables.cpp)
-set(second_unit data/input.cpp data/ranges.cpp data/scaler.cpp matrix/precision.cpp kernels/kernels.cpp features/features.cpp
+set(second_unit data/input.cpp data/ranges.cpp data/scaler.cpp matrix/precision.cpp kernels/kernels.cpp kernels/radial.cpp
+                svm/ridge.cpp features/features.cpp
                 model/model.cpp tuning/tuning.cpp io/model_files.cpp reduce/reduce.cpp)
 rbfsvm_test(library_tests ${first_unit} ${second_unit} io/readers.cpp io/atomic_file.cpp ${width_files})
 if(UNIX AND NOT EMSCRIPTEN)
@@ -72,10 +73,11 @@ if(RBFSVM_EXAMPLES)
   set_tests_properties(small_solver PROPERTIES PASS_REGULAR_EXPRESSION
                        "exact: accuracy 0.9[7-9].*Taylor: accuracy 0.9[7-9].*Fourier: accuracy 0.9[7-9]")
   add_test(NAME custom_kernel COMMAND custom_kernel)
+  add_test(NAME kernel_recipes COMMAND kernel_recipes)
   add_test(NAME tour COMMAND tour ${CMAKE_CURRENT_BINARY_DIR})
   set_tests_properties(quickstart PROPERTIES PASS_REGULAR_EXPRESSION "accuracy 0.99.*centre 1")
   set_tests_properties(custom_kernel PROPERTIES
-                       PASS_REGULAR_EXPRESSION "Laplacian: accuracy (1|0.99).*Cauchy: accuracy 0.99.*squares: accuracy 0.99.*loaded: accuracy 0.9")
+                       PASS_REGULAR_EXPRESSION "Laplacian: accuracy (1|0.99).*Cauchy: accuracy 0.99.*Vovk: accuracy 0.9[89].*squares: accuracy 0.99.*loaded: accuracy 0.9")
 endif()
 
 if(RBFSVM_MPI)

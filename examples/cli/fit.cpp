@@ -9,10 +9,10 @@ namespace {
 template <class Kernel, class Rows, class... Labels>
 fit_result train_type(const recipe& how, const Kernel& kernel, const Rows& x, const Labels&... y) {
   const auto complete = [&](auto options) {
-    options.tolerance = how.tolerance;
+    options.tolerance = how.tolerance.value_or(options.tolerance);
     options.memory_mib = how.memory_mib;
     options.progress = how.progress;
-    options.warm_start = how.point.warm_start;
+    if constexpr (requires { options.warm_start; }) options.warm_start = how.point.warm_start;
     return options;
   };
   const rbfsvm::grid_point& p = how.point;
@@ -29,10 +29,16 @@ fit_result train_type(const recipe& how, const Kernel& kernel, const Rows& x, co
       return train_svr(kernel, x, y..., complete(rbfsvm::svr_options{.c = p.c, .epsilon = p.epsilon}));
     case rbfsvm::svm_type::nu_svr:
       return train_nu_svr(kernel, x, y..., complete(rbfsvm::nu_svr_options{.c = p.c, .nu = p.nu}));
+    case rbfsvm::svm_type::ridge:
+      return train_ridge(kernel, x, y..., complete(rbfsvm::ridge_options{p.lambda, !how.no_bias}));
     default:
       const auto novelty = train_one_class(kernel, x, complete(rbfsvm::one_class_options{.nu = p.nu}));
       return {model(novelty.model), novelty.report};
   }
+}
+
+rbfsvm::matern_kernel<double> matern_of(const recipe& how) {
+  return rbfsvm::matern_kernel<double>::from_gamma(how.point.gamma, how.smoothness);
 }
 
 template <class Use>
@@ -44,6 +50,8 @@ fit_result with_exact_kernel(const recipe& how, const Use& use) {
       return use(rbfsvm::polynomial_kernel({how.degree, how.point.gamma, how.coef0}));
     case kernel_kind::sigmoid:
       return use(rbfsvm::sigmoid_kernel({how.point.gamma, how.coef0}));
+    case kernel_kind::matern:
+      return use(matern_of(how));
     default:
       return use(rbfsvm::rbf_kernel<double>::from_gamma(how.point.gamma));
   }
@@ -62,9 +70,10 @@ fit_result train_approximation(const recipe& how, const samples& sample, const D
   const auto exact = rbfsvm::rbf_kernel<double>::from_gamma(how.point.gamma);
   if (how.taylor)
     return train_type(how, rbfsvm::taylor_kernel(exact, sample, {.degree = *how.taylor}), data...);
-  return train_type(
-      how, rbfsvm::fourier_kernel(exact, sample, {.features = how.fourier.value_or(0), .seed = how.seed}),
-      data...);
+  const rbfsvm::fourier_options size{.features = how.fourier.value_or(0), .seed = how.seed};
+  if (how.kernel == kernel_kind::matern)
+    return train_type(how, rbfsvm::fourier_kernel(matern_of(how), sample, size), data...);
+  return train_type(how, rbfsvm::fourier_kernel(exact, sample, size), data...);
 }
 
 /// Calls `train(scaling)` with the scaler that the recipe asks for, if any, and puts it into the model.

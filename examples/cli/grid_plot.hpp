@@ -20,13 +20,17 @@ struct grid_axis {
 /// The values that were tried along each axis, those with several first.
 inline std::vector<grid_axis> axes_of(const rbfsvm::grid_result<model>& result) {
   using point = rbfsvm::grid_point;
-  std::vector<grid_axis> axes{
-      {"C", &point::c}, {"gamma", &point::gamma}, {"epsilon", &point::epsilon}, {"nu", &point::nu}};
+  std::vector<grid_axis> axes{{"C", &point::c},
+                              {"lambda", &point::lambda},
+                              {"gamma", &point::gamma},
+                              {"epsilon", &point::epsilon},
+                              {"nu", &point::nu}};
   for (grid_axis& axis : axes) {
     for (const rbfsvm::grid_cell& cell : result.table) axis.values.insert(cell.point.*axis.member);
   }
   std::stable_partition(axes.begin(), axes.end(),
                         [](const grid_axis& axis) { return axis.values.size() > 1; });
+  if (axes[1].member == &point::lambda) std::swap(axes[1], axes[2]);  // it has one value, and seldom applies
   return axes;
 }
 

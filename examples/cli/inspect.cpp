@@ -9,6 +9,7 @@ std::string describe(const rbfsvm::kernel_description& kernel) {
   constexpr std::array maps{"", "Taylor", "Fourier", "Nystroem", "custom"};
   std::string text = kernel_names.at(static_cast<std::size_t>(kernel.kind));
   if (kernel.gamma != 0) text += ", gamma = " + support::to_text(kernel.gamma);
+  if (kernel.smoothness != 0) text += ", smoothness " + support::to_text(kernel.smoothness);
   if (kernel.degree != 0) text += sentence({", degree ", kernel.degree});
   if (kernel.coef0 != 0) text += ", coef0 = " + support::to_text(kernel.coef0);
   if (kernel.map != rbfsvm::map_kind::none)

@@ -8,6 +8,10 @@ std::set<std::string> scalings() { return {"minmax", "standard", "none"}; }
 
 using support::add_choice;
 
+std::function<void(std::string)> sets(bool& given) {
+  return [&given](const std::string&) { given = true; };
+}
+
 /// The options that `train` and `tune` share.
 void add_training_options(CLI::App& app, cli::training_job& job) {
   cli::recipe& how = job.how;
@@ -16,11 +20,15 @@ void add_training_options(CLI::App& app, cli::training_job& job) {
   app.add_flag("--force", job.force, "Replace a file even if it is of another kind");
   support::add_threads_option(app);
   add_choice(app, "-s,--type", how.type, {cli::type_names.begin(), cli::type_names.end()})
-      ->each([&](const std::string&) { job.names_type = true; });
+      ->each(sets(job.names_type));
   add_choice(app, "-t,--kernel", how.kernel, {cli::kernel_names.begin(), cli::kernel_names.end() - 1});
   app.add_option("-d,--degree", how.degree, "Of the polynomial kernel");
   app.add_option("-r,--coef0", how.coef0, "Of the polynomial and sigmoid kernels");
-  app.add_option("-e,--tolerance", how.tolerance, "The largest KKT violation");
+  app.add_option("--smoothness", how.smoothness, "Of the Matern kernel: 0.5, 1.5 or 2.5")
+      ->each(sets(job.names_smoothness));
+  app.add_flag("--no-bias", how.no_bias, "For ridge: fit no constant")->each(sets(job.names_ridge_option));
+  app.add_option("-e,--tolerance", how.tolerance,
+                 "The largest KKT violation, 0.001; for ridge the relative residual, 1e-6");
   app.add_option("-m,--memory", how.memory_mib, "MiB for kernel rows or features");
   app.add_option("-b,--probability", job.probability, "1 calibrates a classifier")->check(CLI::Range(0, 1));
   app.add_option("--weight", job.weights, "LABEL=W multiplies a class's C; also -wLABEL W")
@@ -45,7 +53,9 @@ void add_train(CLI::App& app, cli::training_job& job) {
   add_training_options(train, job);
   train.get_option("MODEL")->description(
       "The file to write; by default the name of DATA with .model, in this folder");
-  train.add_option("-c,--cost", job.how.point.c, "C, for types 0, 3 and 4");
+  train.add_option("-c,--cost", job.how.point.c, "C, for types 0, 3 and 4")->each(sets(job.names_cost));
+  train.add_option("--lambda", job.how.point.lambda, "For ridge; 0 interpolates")
+      ->each(sets(job.names_ridge_option));
   train.add_option("-g,--gamma", job.how.point.gamma, "0 stands for 1 / (the number of features)");
   train.add_option("-n,--nu", job.how.point.nu, "For types 1, 2 and 4");
   train.add_option("-p,--epsilon", job.how.point.epsilon, "The half-width of the tube, for type 3");
@@ -70,11 +80,13 @@ void add_tune(CLI::App& app, cli::training_job& job) {
   job.how.scale = "minmax";
   add_training_options(tune, job);
   tune.get_option("MODEL")->required();
-  tune.get_option("-e")->description(
-      "The largest KKT violation; for a regressor, relative to the targets' spread");
+  tune.get_option("-e")->description("As for train; for a regressor, relative to the targets' spread");
 
   support::add_list(tune, "-c,--cost", job.grid.c,
-                    "Values of C, with commas; every cell of given lists is tried");
+                    "Values of C, with commas; every cell of given lists is tried")
+      ->each(sets(job.names_cost));
+  support::add_list(tune, "--lambda", job.grid.lambda, "Values of lambda, for ridge")
+      ->each(sets(job.names_ridge_option));
   support::add_list(tune, "-g,--gamma", job.grid.gamma, "Values of gamma");
   support::add_list(tune, "-n,--nu", job.grid.nu, "Values of nu");
   support::add_list(tune, "-p,--epsilon", job.grid.epsilon, "Values of epsilon");

@@ -51,7 +51,7 @@ void export_to_c(const export_job& job) {
             << header.table_bytes << " bytes of tables, and " << header.stack_bytes
             << " of arrays on the stack.\n"
             << (header.computes_in_double
-                    ? "It computes in double, because float could move a score by more than 1%.\n"
+                    ? "It computes in double, because float could move a score too far.\n"
                     : "");
 }
 

@@ -17,8 +17,9 @@ using samples = rbfsvm::samples<double>;
 using table = support::table<double>;
 using rbfsvm::kernel_kind;
 
-inline constexpr std::array type_names{"svc", "nu-svc", "one-class", "svr", "nu-svr"};
-inline constexpr std::array kernel_names{"linear", "polynomial", "rbf", "sigmoid", "precomputed", "custom"};
+inline constexpr std::array type_names{"svc", "nu-svc", "one-class", "svr", "nu-svr", "ridge"};
+inline constexpr std::array kernel_names{"linear",      "polynomial", "rbf",   "sigmoid",
+                                         "precomputed", "matern",     "custom"};
 
 /// What to train. The defaults are svm-train's.
 struct recipe {
@@ -26,8 +27,10 @@ struct recipe {
   kernel_kind kernel = kernel_kind::rbf;
   int degree = 3;
   double coef0 = 0;
+  double smoothness = 1.5;
+  bool no_bias = false;
   rbfsvm::grid_point point{.gamma = 0};
-  double tolerance = 1e-3;
+  std::optional<double> tolerance;
   double memory_mib = 1024;
   std::map<double, double> class_weights;
   bool balanced = false;
@@ -38,6 +41,8 @@ struct recipe {
   std::optional<Index> reduced;
   std::uint64_t seed = 0;
   std::function<void(const rbfsvm::training_progress&)> progress;
+
+  [[nodiscard]] bool is_radial() const { return kernel == kernel_kind::rbf || kernel == kernel_kind::matern; }
 };
 
 /// The arguments of `train` and `tune`.
@@ -54,6 +59,9 @@ struct training_job {
   bool force = false;
   bool stream = false;
   bool names_type = false;
+  bool names_cost = false;
+  bool names_ridge_option = false;
+  bool names_smoothness = false;
   std::optional<double> false_alarms;
   rbfsvm::grid_options grid{.c = {}, .gamma = {}, .epsilon = {}, .nu = {}};
   std::string metric;

@@ -10,8 +10,15 @@ void check(const training_job& job) {
   const recipe& how = job.how;
   const bool approximate = how.taylor || how.fourier || how.nystroem;
   const bool precomputed = how.kernel == kernel_kind::precomputed;
-  refuse_if((how.taylor || how.fourier || how.reduced) && how.kernel != kernel_kind::rbf,
-            "--taylor, --fourier and --reduced approximate the RBF kernel (-t 2) alone");
+  refuse_if((how.taylor || how.reduced) && how.kernel != kernel_kind::rbf,
+            "--taylor and --reduced approximate the RBF kernel (-t 2) alone");
+  refuse_if(how.fourier && !how.is_radial(),
+            "--fourier approximates the RBF and Matern kernels (-t 2, -t 5) alone");
+  refuse_if(job.names_ridge_option && how.type != rbfsvm::svm_type::ridge,
+            "--lambda and --no-bias need --type ridge");
+  refuse_if(job.names_cost && how.type == rbfsvm::svm_type::ridge,
+            "--type ridge takes --lambda in place of -c");
+  refuse_if(job.names_smoothness && how.kernel != kernel_kind::matern, "--smoothness needs --kernel matern");
   refuse_if(precomputed && (approximate || how.scale != "none"),
             "a precomputed kernel cannot be scaled or approximated");
   refuse_if(job.probability == 1 && !is_classifier(how.type), "-b 1 needs a classifier (-s 0 or -s 1)");
@@ -26,9 +33,11 @@ void check(const training_job& job) {
             "--stream needs --nystroem, --fourier or --taylor; the exact kernel holds all rows in memory");
   refuse_if(job.stream && (job.probability == 1 || job.folds > 0),
             "--stream cannot cross-validate, as -v and -b 1 do");
-  refuse_if(job.format == "libsvm" && (how.taylor || how.fourier || precomputed || how.scale != "none"),
-            "LIBSVM's format cannot hold a scaler, Taylor or Fourier features, or a precomputed kernel; "
-            "leave out --format libsvm");
+  refuse_if(
+      job.format == "libsvm" &&
+          (how.taylor || how.fourier || how.kernel >= kernel_kind::precomputed || how.scale != "none"),
+      "LIBSVM's format cannot hold a scaler, Taylor or Fourier features, or a Matern or precomputed kernel; "
+      "leave out --format libsvm");
   refuse_if(job.reader.has_no_label() && how.type != rbfsvm::svm_type::one_class,
             "only a one-class model (-s 2) can be trained with --no-label");
   if (!job.output.empty()) support::check_replaceable(job.output, {job.data}, job.force, "a model", is_model);
@@ -123,9 +132,16 @@ model train_with_progress(const training_job& job, const Fit& fit_by) {
           {error.what(), ". Those classes are ", name(error.labels[0]), " and ", name(error.labels[1])}));
     }
   }();
+  const bool ridge = job.how.type == rbfsvm::svm_type::ridge;
+  if (ridge && result.report.lambda > std::max(job.how.point.lambda, 1e-10))
+    std::cerr << "Warning: rounding called for a lambda of " << result.report.lambda << ".\n";
   if (job.quiet) return result.model;
-  std::cout << "Objective " << std::setprecision(10) << result.report.objective << std::setprecision(3)
-            << ", KKT gap " << result.report.gap << ", ";
+  if (ridge) {
+    std::cout << std::setprecision(3) << "Residual " << result.report.residual << ", ";
+  } else {
+    std::cout << "Objective " << std::setprecision(10) << result.report.objective << std::setprecision(3)
+              << ", KKT gap " << result.report.gap << ", ";
+  }
   if (result.model.support_indices().size() > 0)
     std::cout << result.model.support_indices().size() << " support vectors, ";
   std::cout << result.report.seconds << " s\n";

@@ -5,7 +5,7 @@
 namespace cli {
 namespace {
 
-constexpr std::string_view table_header = "rows,c,gamma,epsilon,nu,";
+constexpr std::string_view table_header = "rows,c,gamma,epsilon,nu,lambda,";
 
 /// The axes that were not given get the usual values, or one value where they do not apply.
 rbfsvm::grid_options complete_grid(training_job& job, const table& data) {
@@ -13,16 +13,17 @@ rbfsvm::grid_options complete_grid(training_job& job, const table& data) {
   const double spread =
       is_regressor(how.type) ? std::sqrt((data.y.array() - data.y.mean()).square().mean()) : 1;
   rbfsvm::grid_options grid = rbfsvm::usual_grid(how.type, spread);
-  if (spread > 1)
-    how.tolerance *= std::exp2(std::ilogb(spread));  // the library itself tightens it for a small spread
-  if (how.kernel != kernel_kind::rbf) {
+  // The library itself tightens it for a small spread, and a ridge fit's is relative already.
+  if (spread > 1 && how.type != rbfsvm::svm_type::ridge)
+    how.tolerance = how.tolerance.value_or(rbfsvm::svr_options().tolerance) * std::exp2(std::ilogb(spread));
+  if (!how.is_radial()) {
     // Their values are not bounded by 1, so less C and gamma go as far.
     if (how.type == rbfsvm::svm_type::svc) grid.c = rbfsvm::powers_of_two(-5, 9);
     const bool has_gamma = how.kernel != kernel_kind::linear && how.kernel != kernel_kind::precomputed;
     grid.gamma = has_gamma ? rbfsvm::powers_of_two(-15, -1) : std::vector{how.point.gamma};
   }
   using options = rbfsvm::grid_options;
-  for (const auto axis : {&options::c, &options::gamma, &options::epsilon, &options::nu}) {
+  for (const auto axis : {&options::c, &options::gamma, &options::epsilon, &options::nu, &options::lambda}) {
     if (!(job.grid.*axis).empty()) grid.*axis = job.grid.*axis;
   }
   grid.folds = job.folds > 0 ? job.folds : grid.folds;
@@ -43,7 +44,7 @@ rbfsvm::grid_result<model> search(const training_job& job, const table& data, rb
     how.point = point;
     return fit_fold(how, x, y);
   };
-  const auto& [c, gamma] = std::tie(job.grid.c, job.grid.gamma);
+  const auto& [c, gamma] = std::tie(job.grid.lambda.empty() ? job.grid.c : job.grid.lambda, job.grid.gamma);
   const bool listed = c.size() > 1 || gamma.size() > 1 || (!c.empty() && !gamma.empty());
   return listed ? grid_search(fit_cell, data.x, data.y, grid) : staged_search(fit_cell, data.x, data.y, grid);
 }
@@ -52,7 +53,7 @@ std::string table_text(const rbfsvm::grid_result<model>& result, const rbfsvm::m
   std::string text = sentence({table_header, metric.name, ",error\n"});
   for (const auto& [point, score, error, rows, iterations] : result.table) {
     text += support::to_text(rows);
-    for (const double value : {point.c, point.gamma, point.epsilon, point.nu, score})
+    for (const double value : {point.c, point.gamma, point.epsilon, point.nu, point.lambda, score})
       text += "," + (std::isnan(value) ? "" : support::to_text(value));
     text += "," + support::csv_cell(support::in_options(error)) + "\n";
   }

@@ -82,6 +82,8 @@ inline std::string in_options(std::string message) {
       {"roles (--categorical)", "--categorical"},
       {"roles (--id or --ignore)", "--id or --ignore"},
       {"memory_mib (--memory)", "--memory"},
+      {"lambda or memory_mib", "--lambda or --memory"},
+      {"decision_values and decision_values_one predict them", "only the library can predict them"},
       {"memory_mib must", "--memory must"},
       {"max_bytes", "--max-bytes"},
       {"max_loss", "--max-loss"},

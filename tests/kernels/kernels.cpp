@@ -52,6 +52,12 @@ TEMPLATE_TEST_CASE("every kernel obeys the laws", "[kernels][quick]", float, dou
   check_laws("Fourier", fourier_kernel(exact, x, {.features = 131}), x);
   check_laws("Nystroem", nystroem_kernel(exact, x, {.features = 20}), x);
   check_laws("lambda", laplacian, x);
+  for (const double nu : {0.5, 1.5, 2.5}) {
+    const auto matern = matern_kernel<T>::from_length(3, nu);
+    check_laws("Matern", matern, x);
+    check_laws("Matern's Fourier", fourier_kernel(matern, x, {.features = 131}), x);
+  }
+  check_laws("radial", radial_kernel([](auto r) { return 1 / sqrt(1 + r * r); }), x);
 }
 
 TEMPLATE_TEST_CASE("kernels match their formulas, also far from the origin", "[kernels][quick]", float,
@@ -73,6 +79,20 @@ TEMPLATE_TEST_CASE("kernels match their formulas, also far from the origin", "[k
   MatrixXd expected(50, 40);
   expected << angles.cos(), angles.sin();
   CHECK(DISTANCE(fourier.transform(x), expected * std::sqrt(2.0 / 40)) <= accuracy<T>);
+}
+
+TEST_CASE("a functor gives one value for every form of a pair", "[kernels][quick]") {
+  const MatrixXd x = normal_rows(2, GENERATE(1, 5, 16, 75));
+  const dense_matrix<double> rows = x;
+  const VectorXd upright = x.row(1);
+  const auto k = rbf_kernel<>::from_gamma(0.01);
+  const double expected = naive_rbf(k, x)(0, 1);
+  for (const double value :
+       {k(x.row(0), x.row(1)), k(rows.row(0), rows.row(1)), k(rows.row(0), upright), k(1 * x.row(0), upright),
+        k(x.row(0).reverse(), upright.reverse()), k(as_sparse(x).row(0), upright)})
+    CHECK(std::abs(value - expected) < 1e-15);
+  CHECK_REFUSED("columns", k(x.row(0), VectorXd::Zero(x.cols() + 1)));
+  CHECK_REFUSED("NaN", k(upright, VectorXd(upright * std::nan(""))));
 }
 
 TEST_CASE("sigma and gamma", "[kernels][quick]") {

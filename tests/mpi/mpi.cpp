@@ -43,7 +43,9 @@ class checks {
   }
 
   void expect_same(const auto& spread, const auto& alone, std::string_view what) {
-    expect(std::abs(spread.report.objective / alone.report.objective - 1) < 1e-5, what);
+    expect(
+        std::abs(spread.report.objective - alone.report.objective) <= 1e-5 * std::abs(alone.report.objective),
+        what);
     expect((spread.model.decision_values(x_) - alone.model.decision_values(x_)).cwiseAbs().maxCoeff() < 1e-3,
            what);
     const std::uint64_t own = rbfsvm::detail::checksum(to_bytes(spread.model));
@@ -78,6 +80,11 @@ class checks {
                 train_nu_svr(map, x_, targets_, {.tolerance = tight}), "nu-SVR");
     expect_same(mpi::train_one_class(world_, map, x, {.tolerance = tight}),
                 train_one_class(map, x_, {.tolerance = tight}), "one-class");
+    const rbfsvm::ridge_options light{.lambda = 0.01};
+    MatrixXd both(x_.rows(), 2);
+    both << targets_, y_;
+    expect_same(mpi::train_ridge(world_, map, x, both.middleRows(first_, count_), light),
+                train_ridge(map, x_, both, light), "ridge");
     const auto stopped =
         mpi::train_svc(world_, map, x, y, {.time_limit_seconds = rank_ == ranks_ - 1 ? 0 : HUGE_VAL});
     expect(stopped.report.status == rbfsvm::training_status::timed_out, "one rank's time limit stops all");

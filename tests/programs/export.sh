@@ -67,6 +67,12 @@ rings.txt --nystroem 20
 rings.txt --reduced 10 -b 1
 wave.txt -s 3
 wave.txt -s 4 --fourier 64
+wave.txt --type ridge --lambda 0.01 --scale
+wave.txt --type ridge --lambda 0 -t matern --smoothness 2.5
+wave.txt --type ridge -t matern --fourier 65
+wave.txt --type ridge --reduced 12
+rings.txt -t matern
+sparse.txt -t matern --smoothness 0.5
 circle.txt -s 2 -n 0.1
 sparse.txt -g 0.3 -c 10
 sparse.txt -g 0.1 --taylor 1

@@ -12,7 +12,7 @@ if grep -E '[a-z]_[a-z]|::' errors; then false; fi
 rbfsvm tune -b 1 --label-column kind fruit.csv fruit.model >said 2>/dev/null
 for fact in "89 rows, 3 features, labels from column 2 ('kind')" "one-hot: column 4 ('colour') with 2" "4 in column 3 ('size')" \
   "column 1 ('id')" "1 rows with no label" "'apple' (1"; do grep -qF "$fact" said; done
-[ "$(head -n 1 fruit.model.csv)" = rows,c,gamma,epsilon,nu,accuracy,error ]
+[ "$(head -n 1 fruit.model.csv)" = rows,c,gamma,epsilon,nu,lambda,accuracy,error ]
 rbfsvm tune -q -c 1,10,100 -g 1,2 --label-column 2 --table - fruit.csv other.model 2>/dev/null | cut -d, -f2,3 | xargs | has -x 'c,gamma 1,1 10,1 100,1 1,2 10,2 100,2'
 rbfsvm inspect fruit.model >said
 for fact in "Type: svc" "rbf, gamma" "'colour=red'" "Classes: 'apple', 'pear'" "Probabilities: yes"; do grep -qF "$fact" said; done

@@ -61,6 +61,19 @@ for unit in 1 1048576; do
 done
 cmp wave.1 wave.1048576
 
+echo "ridge"
+awk '{ $1 = sin(3 * substr($2, 3)) + substr($3, 3); print }' circle.txt >smooth.txt
+for options in "--lambda 0" "--lambda 1e-3 --no-bias" "--lambda 1e-3 --nystroem 60 --stream" "--lambda 1e-3 --format libsvm" "--lambda 0 -t matern"; do
+  # shellcheck disable=SC2086
+  rbfsvm train -q --type ridge -g 2 $options smooth.txt other.model
+  rbfsvm predict smooth.txt other.model other.out | tail -n 1 | at_least 0.999
+done
+rbfsvm inspect other.model | has 'matern, gamma = 2, smoothness 1.5'
+rbfsvm tune --type ridge wave.txt wave.model 2>/dev/null | has 'lambda = '
+is_png wave.model.png
+refused '--type ridge' rbfsvm train --lambda 1 smooth.txt never.model
+refused '--lambda' rbfsvm train --type ridge -c 1 smooth.txt never.model
+
 echo "errors"
 refused 'text labels' rbfsvm train --format libsvm "$shapes" never.model
 refused 'both an input and the output' rbfsvm train circle.txt circle.txt
