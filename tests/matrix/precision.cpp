@@ -133,3 +133,39 @@ TEST_CASE("a narrow kernel skips most tiles, and a wide one none", "[matrix]") {
   CHECK(narrow.in_float + narrow.in_double < narrow.asked / 2);
   CHECK(wide.in_float + wide.in_double >= wide.asked);
 }
+
+TEST_CASE("rows that repeat, and a regressor's two variables, share their entries", "[matrix]") {
+  const MatrixXd x = normal_rows(600, 3);
+  const VectorXd y = noisy_targets(x);
+  const auto weighted = train_svr(half_rbf, x, y, {.c = 8});
+  const auto repeated = train_svr(half_rbf, x.replicate(8, 1), y.replicate(8, 1));
+  CHECK(score_distance(weighted, repeated, x) < 0.01);
+  CHECK(repeated.report.kernel_evaluations <
+        2 * 4800 * 4800);  // the 9,600 variables have twice as many entries
+  const detail::distinct_numbers numbers(detail::list<int>{7, 3, 7, 0, 3});
+  CHECK((numbers.items == detail::list<int>{7, 3, 0} && numbers.places == detail::list<int>{0, 1, 0, 2, 1}));
+  CHECK(detail::first_copies(detail::to_samples(column({1, 0.0, 2, -0.0, 1}))) ==
+        detail::list<int>{0, 1, 2, 1, 0});
+}
+
+TEST_CASE("prediction with a narrow kernel skips most support vectors", "[matrix]") {
+  const MatrixXd centres = normal_rows(20'000, 2).array().tanh();
+  const VectorXd coefficients = normal_rows(centres.rows(), 1, 2);
+  MatrixXd x = normal_rows(300, 2, 3);
+  x.row(7) *= 1e100;
+  std::array<Index, 2> entries{};
+  const auto rbf = rbf_kernel<>::from_gamma(400);
+  const auto network = make_model(counting_rbf{rbf, &entries}, centres, coefficients, std::array{0});
+  const VectorXd expected = naive_rbf(400, x, centres) * coefficients;
+  CHECK(distance(network.decision_values(x, 1), expected) < 1e-10);
+  for (Index i = 0; i < x.rows(); ++i) {
+    std::array<double, 1> score{};
+    network.decision_values_one(x.row(i), score);
+    CHECK(std::abs(score[0] - expected[i]) < 1e-10);
+  }
+  CHECK(entries[1] < 2 * x.rows() * centres.rows() / 5);
+  x.row(7).setZero();
+  const auto in_float = make_model(rbf, centres.cast<float>(), coefficients, std::array{0});
+  CHECK(distance(in_float.decision_values(x.cast<float>()), naive_rbf(400, x, centres) * coefficients) <
+        0.01);
+}

@@ -177,14 +177,15 @@ namespace detail {
 
 /// Whether a and b store the same values in the same places.
 template <class T>
+bool identical(const row_view<T>& a, const row_view<T>& b) {
+  return std::equal(a.values, a.values + a.size, b.values, b.values + b.size) &&
+         (!a.sparse || std::equal(a.columns, a.columns + a.size, b.columns));
+}
+
+template <class T>
 bool identical(const samples<T>& a, const samples<T>& b) {
   bool same = a.rows() == b.rows() && a.cols() == b.cols() && a.is_sparse() == b.is_sparse();
-  for (Index i = 0; same && i < a.rows(); ++i) {
-    const auto left = a.row(i);
-    const auto right = b.row(i);
-    same = std::equal(left.values, left.values + left.size, right.values, right.values + right.size) &&
-           (!left.sparse || std::equal(left.columns, left.columns + left.size, right.columns));
-  }
+  for (Index i = 0; same && i < a.rows(); ++i) same = identical(a.row(i), b.row(i));
   return same;
 }
 

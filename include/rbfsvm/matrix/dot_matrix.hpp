@@ -2,7 +2,6 @@
 
 // The tuned path: kernel values from the tile loop.
 
-#include "../tiles/boxes.hpp"
 #include "products.hpp"
 #include "reference_points.hpp"
 
@@ -49,16 +48,14 @@ class dot_matrix final : public kernel_matrix<T> {
           matrix_(matrix),
           chosen_(chosen.begin(), chosen.end()),
           panels_(matrix.rows_->layout(), *matrix.points_, chosen) {
-      if (!skips()) return;
-      strip_boxes_ = boxes<T>(*matrix.points_, matrix.rows_->layout().slot_count(), chosen);
-      group_boxes_ = boxes<T>(strip_boxes_, strips_in_group);
+      if (skips()) boxes_ = box_tree<T>(*matrix.points_, matrix.rows_->layout().slot_count(), chosen);
     }
 
     [[nodiscard]] bool skips() const override { return matrix_.is_local(2 * chosen_.size()); }
 
-    void keep_near(slice<int> rows, Index first, bool group, list<int>& places) const override {
-      (group ? group_boxes_ : strip_boxes_)
-          .keep_near(matrix_.rows_->points(), rows, first, matrix_.rows_->reach(), places);
+    [[nodiscard]] box_mask boxes_near(int row, Index bundle, bool of_groups) const override {
+      return (of_groups ? boxes_.groups : boxes_.strips)
+          .within(matrix_.rows_->reach(), matrix_.rows_->points().values(row), bundle);
     }
 
     void tile(slice<int> rows, Index first, Index count, strided<T> out) const override {
@@ -76,8 +73,7 @@ class dot_matrix final : public kernel_matrix<T> {
     const dot_matrix& matrix_;
     list<int> chosen_;
     panels<T> panels_;
-    boxes<T> strip_boxes_;
-    boxes<T> group_boxes_;
+    box_tree<T> boxes_;
   };
 
   reference_pointer<T, Scalar> rows_;

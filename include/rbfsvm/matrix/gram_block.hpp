@@ -7,7 +7,9 @@
 namespace rbfsvm::detail {
 
 /// 4 MiB of floats, which stay in the processor's caches.
-inline constexpr Index max_block_size = 1024;
+inline constexpr Index max_working_set = 1024;
+/// The last variables of a hard problem become one block, once they are this few.
+inline constexpr Index max_block_size = 2048;
 
 /// A small problem is one block, of which only the rows that are touched get computed. Very dear entries are
 /// better computed many at a time, on all threads.

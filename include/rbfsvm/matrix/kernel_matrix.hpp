@@ -2,12 +2,10 @@
 
 // The narrow interface through which solvers and models see any kernel.
 
+#include "../tiles/boxes.hpp"
 #include "../tiles/panels.hpp"
 
 namespace rbfsvm::detail {
-
-/// Rows are tested against this many strips at once before they are tested against each.
-inline constexpr Index strips_in_group = 16;
 
 /// The share of a matrix's `rounding()` by which an entry is usually off.
 inline constexpr double typical_rounding = 1.0 / 16;
@@ -28,11 +26,12 @@ class column_set {
   /// `tile_height` rows, and the rows of `out` are written up to a whole number of panels.
   virtual void tile(slice<int> rows, Index first, Index count, strided<T> out) const = 0;
 
-  /// Whether `keep_near` can do anything.
+  /// Whether `boxes_near` can do anything.
   [[nodiscard]] virtual bool skips() const { return false; }
-  /// Drops the `places` of rows whose entries are negligible in the strip, or the group of strips, at
-  /// `first`.
-  virtual void keep_near(slice<int> /*rows*/, Index /*first*/, bool /*group*/, list<int>& /*places*/) const {}
+  /// Of a bundle of strips, or of groups of strips, those in which the entries of `row` are not negligible.
+  [[nodiscard]] virtual box_mask boxes_near(int /*row*/, Index /*bundle*/, bool /*of_groups*/) const {
+    return ~box_mask{0};
+  }
 
  private:
   Index size_;

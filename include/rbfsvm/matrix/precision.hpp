@@ -68,12 +68,15 @@ std::unique_ptr<kernel_matrix<double>> matrix_in_double(const kernel_pointer<Sca
 struct training_matrix {
   std::unique_ptr<kernel_matrix<double>> in_double;
   std::unique_ptr<kernel_matrix<float>> in_float = nullptr;
+  /// For each row, the first that has the same entries. A small matrix has no such list.
+  list<int> first_copies = {};
 
   /// For problems of up to this many variables.
   template <class Scalar>
   static training_matrix of(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index variables) {
     training_matrix matrix{matrix_in_double(kernel, x, nullptr)};
     if (!matrix.repays_float(variables)) return matrix;
+    if (variables >= least_with_copies) matrix.first_copies = detail::first_copies(x);
     if (const auto points = reference_within<float>(kernel, x, descent_allowance, false))
       matrix.in_float = unique_as<kernel_matrix<float>, dot_matrix<float, Scalar>>(points, nullptr);
     return matrix;
@@ -85,6 +88,8 @@ struct training_matrix {
   }
 
  private:
+  static constexpr Index least_with_copies = 2000;
+
   [[nodiscard]] bool repays_float(Index variables) const {
     return variables > 100 && !is_one_block(variables, in_double->cost());
   }

@@ -2,16 +2,20 @@
 
 // The threaded loops over a kernel matrix: writing its rows, and adding multiples of them to sums.
 
+#include "../data/repeats.hpp"
 #include "kernel_matrix.hpp"
 
 namespace rbfsvm::detail {
+
+/// The rows of a tile that is this wide.
+inline Index height_for(Index width) { return std::min(tile_height, tile_size / width); }
 
 /// Calls `use(first_row, rows, tile)` on the tiles of `count` columns, from the top down.
 template <class T, class Use>
 void for_each_tile(const column_set<T>& columns, slice<int> rows, Index first, Index count, const Use& use) {
   alignas(64) T values[tile_size];
   const strided<T> tile{values, round_up(count, panel_width)};
-  const Index height = std::min(tile_height, tile_size / tile.stride);
+  const Index height = height_for(std::max(tile.stride, columns.strip()));
   for (Index top = 0; top < rows.size(); top += height) {
     checkpoint();
     const slice<int> part = rows.part(top, height);
@@ -80,25 +84,43 @@ template <class T>
   });
 }
 
+/// `accumulate` on the tiles that are not negligible. Rows are tried against groups of strips, and then
+/// against the strips of those that they are near.
+template <class T>
+void accumulate_near(const column_set<T>& columns, slice<int> rows, const list<T>& factors, double* sums) {
+  constexpr double usual_share = 0.125;  // of the entries, that are not skipped
+  const double work = usual_share * work_of(columns, rows);
+  const Index group_size = bundle_size * columns.strip();
+  list<list<box_mask>> groups(divide_up(columns.size(), bundle_size * group_size),
+                              list<box_mask>(rows.size()));
+  parallel_blocks(rows.size(), 64, work / 64, [&](Index first, Index count) {
+    for (Index bundle = 0; bundle < groups.size(); ++bundle) {
+      for (Index r = first; r < first + count; ++r)
+        groups[bundle][r] = columns.boxes_near(rows[r], bundle, true);
+    }
+  });
+  parallel_for(divide_up(columns.size(), group_size), work, [&](Index group) {
+    const list<int> close =
+        where(rows.size(), [&](int r) { return holds_box(groups[group / bundle_size][r], group); });
+    list<box_mask> strips(close.size());
+    for (Index k = 0; k < close.size(); ++k) strips[k] = columns.boxes_near(rows[close[k]], group, false);
+    for (Index strip = group * bundle_size;
+         strip < std::min((group + 1) * bundle_size, divide_up(columns.size(), columns.strip())); ++strip) {
+      const list<int> closer =
+          gather(close, where(close.size(), [&](int k) { return holds_box(strips[k], strip); }));
+      accumulate_strip(columns, gather(rows, closer), gather(factors, closer).data(), strip * columns.strip(),
+                       sums);
+    }
+  });
+}
+
 /// sums[j] += the sum over r of factors[r] * k(rows[r], column j). Only the sum within a tile is taken in T.
 template <class T>
 [[gnu::noinline]] void accumulate(const column_set<T>& columns, slice<int> rows, slice<double> factors,
                                   double* sums) {
   const list<T> in_t(factors.begin(), factors.end());
   const double work = work_of(columns, rows);
-  if (columns.skips()) {
-    constexpr double usual_share = 0.125;  // of the entries, that are not skipped
-    return parallel_blocks(
-        columns.size(), strips_in_group * columns.strip(), usual_share * work, [&](Index start, Index width) {
-          list<int> near_group = indices(rows.size());
-          columns.keep_near(rows, start, true, near_group);
-          list<int> near_strip;
-          for (Index first = start; first < start + width && !near_group.empty(); first += columns.strip()) {
-            columns.keep_near(rows, first, false, near_strip = near_group);
-            accumulate_strip(columns, gather(rows, near_strip), gather(in_t, near_strip).data(), first, sums);
-          }
-        });
-  }
+  if (columns.skips()) return accumulate_near(columns, rows, in_t, sums);
   constexpr double task_work = 1e5;  // enough to repay taking a task
   const double strip_work = times(rows.size(), columns.strip()) * columns.cost();
   const auto strips = static_cast<Index>(std::clamp(task_work / (strip_work + 1), 1.0, 64.0));
@@ -148,21 +170,36 @@ inline void accumulate_compensated(const column_set<double>& columns, slice<int>
   });
 }
 
-/// sums[j] += the sum over r of factors[r] * k(rows[r], chosen[j]). Adding the terms up may cost `slack`,
+/// sums[j] += the sum over r of factors[r] * k(samples[r], chosen[j]). Adding the terms up may cost `slack`,
 /// beside their own rounding. Returns the entries that it asked for.
-inline tally add_rows(const kernel_matrix<double>& matrix, const list<int>& rows, slice<double> factors,
+inline tally add_rows(const kernel_matrix<double>& matrix, const list<int>& samples, slice<double> factors,
                       const list<int>& chosen, double slack, double* sums) {
-  if (rows.empty() || chosen.empty()) return 0;
-  const auto columns = matrix.columns(chosen);
+  if (samples.empty() || chosen.empty()) return 0;
+  const distinct_numbers rows(samples);
+  const list<double> totals = rows.totals(factors);
   double largest_sum = 0;
-  for (const double factor : factors) largest_sum += std::abs(factor) * matrix.magnitude();
-  if (largest_sum * std::numeric_limits<double>::epsilon() > slack) {
-    accumulate_compensated(*columns, rows, factors, sums);
-    return tally{rows.size()} * chosen.size();
+  for (const double factor : totals) largest_sum += std::abs(factor) * matrix.magnitude();
+  const bool compensated = largest_sum * std::numeric_limits<double>::epsilon() > slack;
+  distinct_numbers columns(chosen);
+  // If the rows are among the columns, they go first and make a square.
+  list<int> both = rows.items;
+  both.append(chosen);
+  distinct_numbers joined(both);
+  const Index square = joined.items.size() == columns.items.size() && !compensated &&
+                               !matrix.is_local(2 * columns.items.size())
+                           ? rows.items.size()
+                           : 0;
+  if (square > 0) {
+    joined.places.erase(joined.places.begin(), joined.places.begin() + square);
+    columns = std::move(joined);
   }
-  const bool square = rows == chosen && !columns->skips();
-  square ? accumulate_square(*columns, rows, factors, sums) : accumulate(*columns, rows, factors, sums);
-  return tally{rows.size()} * chosen.size() / (square ? 2 : 1);
+  list<double> found(columns.items.size());
+  if (square > 0) accumulate_square(*matrix.columns(rows.items), rows.items, totals, found.data());
+  const slice<int> rest = slice<int>(columns.items).part(square, max_index);
+  (compensated ? accumulate_compensated : accumulate<double>)(*matrix.columns(rest), rows.items, totals,
+                                                              found.data() + square);
+  columns.add_to_each(found, sums);
+  return tally{rows.items.size()} * (rest.size() + square / 2);
 }
 
 }  // namespace rbfsvm::detail

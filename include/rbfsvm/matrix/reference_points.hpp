@@ -98,6 +98,12 @@ class reference_points {
     return value;
   }
 
+  /// The same for one sample as it came.
+  [[nodiscard]] double functor_value(int i, const row_view<Scalar>& sample) const {
+    std::array<int, 2> starts{};
+    return functor_value(i, kernel_->adapt(as_samples(sample, x_.cols(), starts), x_.cols()), 0);
+  }
+
  private:
   static constexpr double unit = std::numeric_limits<T>::epsilon() / 2;
 

@@ -13,7 +13,7 @@ inline constexpr double fetch_cost = 40;
 template <class T>
 class row_cache {
  public:
-  /// Variable i stands for row `samples[i]` of the matrix.
+  /// Its rows and columns are numbered by their places in `samples`.
   row_cache(const kernel_matrix<T>& matrix, slice<int> samples, double memory_bytes)
       : matrix_(matrix), samples_(samples), stride_(round_up(samples.size(), 16)) {
     if (matrix.cost() < (samples.size() <= few_rows ? cost_worth_keeping_few : cost_worth_keeping)) return;
@@ -24,24 +24,53 @@ class row_cache {
   [[nodiscard]] const kernel_matrix<T>& matrix() const { return matrix_; }
   [[nodiscard]] slice<int> samples() const { return samples_; }
   /// Null unless it is kept.
-  const T* operator[](int variable) const { return rows_.empty() ? nullptr : rows_[variable]; }
+  const T* operator[](int row) const { return rows_.empty() ? nullptr : rows_[row]; }
 
   const column_set<T>& all_columns() {
     if (!columns_) columns_ = matrix_.columns(samples_);
     return *columns_;
   }
 
-  /// Keeps the rows of these variables while there is room. Returns the entries that it computed.
-  tally keep(slice<int> variables) {
+  /// Keeps these rows while there is room. Returns the entries that it computed.
+  tally keep(slice<int> rows) {
     list<int> fresh;
     list<T*> lines;
-    for (Index k = 0; k < variables.size() && room_ > 0; ++k) {
-      if (rows_[variables[k]] != nullptr) continue;
-      rows_[variables[k]] = lines.push_back(new_row());
-      fresh.push_back(samples_[variables[k]]);
+    for (Index k = 0; k < rows.size() && room_ > 0; ++k) {
+      if (rows_[rows[k]] != nullptr) continue;
+      rows_[rows[k]] = lines.push_back(new_row());
+      fresh.push_back(samples_[rows[k]]);
     }
     if (!fresh.empty()) fill(all_columns(), fresh, [&](Index r) { return lines[r]; });
     return tally{fresh.size()} * samples_.size();
+  }
+
+  /// `accumulate` on all columns, for rows that are kept. It rounds alike.
+  [[nodiscard]] list<double> combine(slice<int> rows, slice<double> factors) {
+    constexpr Index width = 1024;
+    const Index height = height_for(all_columns().strip());
+    list<double> sums(samples_.size());
+    parallel_blocks(sums.size(), width, fetch_cost * times(rows.size(), sums.size()) / 8,
+                    [&](Index first, Index count) {
+                      vectorised([&]<int Bytes>() RBFSVM_INLINE {
+                        for (Index top = 0; top < rows.size(); top += height) {
+                          alignas(64) T partial[width] = {};
+                          for (Index r = top; r < std::min(top + height, rows.size()); ++r) {
+                            const T* line = rows_[rows[r]] + first;
+                            const auto factor = static_cast<T>(factors[r]);
+                            for (Index j = 0; j < count; j += simd<T, Bytes>::lanes) {
+                              typename simd<T, Bytes>::vector sum;
+                              typename simd<T, Bytes>::vector value;
+                              load(sum, partial + j);
+                              load(value, line + j);
+                              sum += factor * value;
+                              store(partial + j, sum);
+                            }
+                          }
+                          add_scaled<Bytes>(&sums[first], 1.0, partial, count);
+                        }
+                      });
+                    });
+    return sums;
   }
 
  private:
@@ -62,6 +91,7 @@ class row_cache {
     }
     --room_;
     --unused_;
+    std::fill(next_ + samples_.size(), next_ + stride_, T{0});
     return std::exchange(next_, next_ + stride_);
   }
 

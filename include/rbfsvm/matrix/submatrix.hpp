@@ -8,16 +8,16 @@
 
 namespace rbfsvm::detail {
 
-/// The square matrix of a problem's variables, or of some of them. Places count within it.
+/// The square matrix of a problem's variables, or of some of them. Places count within it. Variables of one
+/// sample, such as a regressor's two, share their entries.
 template <class T>
 class submatrix {
  public:
   /// Variable i stands for row `samples[i]` of the matrix.
   submatrix(const kernel_matrix<T>& matrix, slice<int> samples, double memory_bytes)
-      : submatrix(std::make_shared<shared>(shared{{matrix, samples, memory_bytes}}),
-                  indices(samples.size())) {
-    if (is_one_block(samples.size(), matrix.cost())) all_->block.defer(matrix, samples);
-  }
+      : all_(std::make_shared<shared>(matrix, samples, memory_bytes)),
+        variables_(indices(samples.size())),
+        columns_(all_->distinct.places) {}
 
   [[nodiscard]] submatrix subset(slice<int> places) const { return {all_, gather(variables_, places)}; }
 
@@ -32,10 +32,11 @@ class submatrix {
   gram_block<T>& block(slice<int> places) {
     if (all_->block.is_deferred()) return all_->block;
     const strided<T> out = all_->block.blank(places.size());
-    submatrix square = subset(places);
+    const list<int> own = rows_of(places);
+    std::unique_ptr<column_set<T>> packed;
     // While most of a block moves, it is cheaper to keep its rows first than to compute it on its own.
-    if (4 * all_->last_moves > 3 * places.size()) all_->evaluations += all_->cache.keep(square.variables_);
-    square.with_rows(square.variables_, [&](const column_set<T>& columns, slice<int> rows) {
+    if (4 * all_->last_moves > 3 * places.size()) all_->evaluations += all_->cache.keep(own);
+    with_rows(own, own, packed, [&](const column_set<T>& columns, slice<int> rows) {
       const Index down = divide_up(rows.size(), tile_height);
       parallel_for(down * divide_up(columns.size(), columns.strip()), work_of(columns, rows),
                    [&](Index task) {
@@ -51,52 +52,68 @@ class submatrix {
   /// sums[j] += the sum over r of factors[r] * the entry (places[r], j).
   [[gnu::noinline]] void add_rows(slice<int> places, slice<double> factors, double* sums) {
     if (all_->block.is_deferred()) return all_->block.add_rows(places, factors, sums);
-    all_->last_moves = places.size() <= max_block_size ? places.size() : 0;
+    all_->last_moves = places.size() <= max_working_set ? places.size() : 0;
     if (places.empty()) return;
     // A row that a subset needs will be needed whole when the subset is done.
-    const list<int> chosen = gather(variables_, places);
-    all_->evaluations += all_->cache.keep(chosen);
-    with_rows(chosen, [&](const column_set<T>& columns, slice<int> rows) {
-      accumulate(columns, rows, factors, sums);
-    });
+    const distinct_numbers moved(rows_of(places));
+    const list<double> totals = moved.totals(factors);
+    row_cache<T>& cache = all_->cache;
+    all_->evaluations += cache.keep(moved.items);
+    list<double> found(columns_.items.size());
+    // Whole rows are read faster than a quarter of their entries.
+    if (misses(moved.items) == 0 && 4 * found.size() >= cache.samples().size()) {
+      found = gather(cache.combine(moved.items, totals), columns_.items);
+    } else {
+      with_rows(moved.items, columns_.items, packed_, [&](const column_set<T>& columns, slice<int> rows) {
+        accumulate(columns, rows, totals, found.data());
+      });
+    }
+    columns_.add_to_each(found, sums);
   }
 
  private:
   struct shared {
-    row_cache<T> cache;
-    gram_block<T> block = {};
+    distinct_numbers distinct;
+    row_cache<T> cache;  ///< of those
+    gram_block<T> block;
     Index last_moves = 0;
     tally evaluations = 0;
+
+    shared(const kernel_matrix<T>& matrix, slice<int> samples, double memory_bytes)
+        : distinct(is_one_block(samples.size(), matrix.cost()) ? slice<int>{} : samples),
+          cache(matrix, distinct.items, memory_bytes) {
+      if (distinct.items.empty()) block.defer(matrix, samples);
+    }
   };
 
-  /// These columns against variables of which some have their rows in the cache. Its tiles are as tall as
-  /// those of `computed`, so sums over them round alike.
+  /// Columns against rows of which some are in the cache. Its tiles are as tall as those of `computed`, so
+  /// sums over them round alike.
   class partly_kept final : public column_set<T> {
    public:
-    partly_kept(const submatrix& matrix, const column_set<T>* computed)
-        : column_set<T>(matrix.variables_.size(),
-                        std::max(2 * panel_width, matrix.all_->cache.all_columns().strip()),
+    partly_kept(row_cache<T>& cache, slice<int> columns, const column_set<T>* computed)
+        : column_set<T>(columns.size(), std::max(2 * panel_width, cache.all_columns().strip()),
                         computed != nullptr ? computed->cost() : fetch_cost),
-          matrix_(matrix),
+          cache_(cache),
+          columns_(columns),
           computed_(computed) {}
 
-    void tile(slice<int> variables, Index first, Index count, strided<T> out) const override {
-      const row_cache<T>& cache = matrix_.all_->cache;
+    void tile(slice<int> rows, Index first, Index count, strided<T> out) const override {
       int missing[tile_height];
       Index misses = 0;
-      for (const int i : variables) {
-        if (cache[i] == nullptr) missing[misses++] = cache.samples()[i];
+      for (const int i : rows) {
+        if (cache_[i] == nullptr) missing[misses++] = cache_.samples()[i];
       }
       if (misses > 0) computed_->tile({missing, misses}, first, count, out);
-      const int* columns = &matrix_.variables_[first];
-      for (Index r = variables.size() - 1; r >= misses;
-           --r) {  // from the bottom, to spread the computed rows
-        const T* kept = cache[variables[r]];
+      const int* columns = &columns_[first];
+      const bool adjacent = std::adjacent_find(columns, columns + count,
+                                               [](int a, int b) { return a + 1 != b; }) == columns + count;
+      for (Index r = rows.size() - 1; r >= misses; --r) {  // from the bottom, to spread the computed rows
+        const T* kept = cache_[rows[r]];
         T* line = out[r];
         if (kept == nullptr) {
           std::copy_n(out[--misses], count, line);
-        } else if (matrix_.is_whole()) {
-          std::copy_n(kept + first, count, line);
+        } else if (adjacent) {
+          std::copy_n(kept + *columns, count, line);
         } else {
 #pragma GCC unroll 4
           for (Index j = 0; j < count; ++j) line[j] = kept[columns[j]];
@@ -106,34 +123,45 @@ class submatrix {
     }
 
    private:
-    const submatrix& matrix_;
+    const row_cache<T>& cache_;
+    slice<int> columns_;
     const column_set<T>* computed_;
   };
 
   submatrix(std::shared_ptr<shared> all, list<int> variables)
-      : all_(std::move(all)), variables_(std::move(variables)) {}
+      : all_(std::move(all)),
+        variables_(std::move(variables)),
+        columns_(gather(all_->distinct.places, variables_)) {}
 
-  /// Places ascend, so a subset of all of them is the whole.
-  [[nodiscard]] bool is_whole() const { return variables_.size() == all_->cache.samples().size(); }
-
-  const column_set<T>& computed_columns() {
-    if (is_whole()) return all_->cache.all_columns();
-    if (!columns_) columns_ = all_->cache.matrix().columns(gather(all_->cache.samples(), variables_));
-    return *columns_;
+  /// In the cache's numbers.
+  [[nodiscard]] list<int> rows_of(slice<int> places) const {
+    return gather(all_->distinct.places, gather(variables_, places));
   }
 
-  /// Calls `use` with these columns, and the numbers by which they know the rows of the `chosen` variables.
-  void with_rows(const list<int>& chosen, function_ref<void(const column_set<T>&, slice<int>)> use) {
-    const auto misses =
-        std::count_if(chosen.begin(), chosen.end(), [&](int i) { return all_->cache[i] == nullptr; });
-    all_->evaluations += tally{misses} * variables_.size();
-    if (misses == chosen.size()) return use(computed_columns(), gather(all_->cache.samples(), chosen));
-    use(partly_kept(*this, misses > 0 ? &computed_columns() : nullptr), chosen);
+  [[nodiscard]] Index misses(const list<int>& rows) const {
+    return static_cast<Index>(
+        std::count_if(rows.begin(), rows.end(), [&](int i) { return all_->cache[i] == nullptr; }));
+  }
+
+  /// Calls `use` with the `columns`, and the numbers by which they know the `rows`. If it must pack them, it
+  /// leaves them in `packed`.
+  void with_rows(const list<int>& rows, const list<int>& columns, std::unique_ptr<column_set<T>>& packed,
+                 function_ref<void(const column_set<T>&, slice<int>)> use) {
+    row_cache<T>& cache = all_->cache;
+    const Index missing = misses(rows);
+    all_->evaluations += tally{missing} * columns.size();
+    if (missing == 0) return use(partly_kept(cache, columns, nullptr), rows);
+    const bool whole = &columns == &columns_.items && variables_.size() == all_->distinct.places.size();
+    if (!whole && !packed) packed = cache.matrix().columns(gather(cache.samples(), columns));
+    const column_set<T>& computed = whole ? cache.all_columns() : *packed;
+    missing == rows.size() ? use(computed, gather(cache.samples(), rows))
+                           : use(partly_kept(cache, columns, &computed), rows);
   }
 
   std::shared_ptr<shared> all_;
   list<int> variables_;
-  std::unique_ptr<column_set<T>> columns_;
+  distinct_numbers columns_;
+  std::unique_ptr<column_set<T>> packed_;
 };
 
 }  // namespace rbfsvm::detail

@@ -33,9 +33,7 @@ class coefficient_blocks {
  public:
   /// For tiles that are `strip` columns wide.
   coefficient_blocks(const samples<double>& coefficients, Index strip)
-      : source_(coefficients),
-        order_(order_by_class(coefficients)),
-        height_(std::min(tile_height, tile_size / strip)) {
+      : source_(coefficients), order_(order_by_class(coefficients)), height_(height_for(strip)) {
     if (is_single()) return;
     if (!coefficients.is_sparse()) {
       by_output_ = dense_view<double>(coefficients.row(0).values, coefficients.rows(), coefficients.cols())

@@ -56,19 +56,12 @@ class tile_scorer final : public expansion_scorer<Scalar> {
       packed_.multiply(row, first, count, {values, width});
       reference.finish(
           {{values, width}, {row.half_norm, 1}, {packed_.half_norms() + first, count}},
-          [&](Index, Index j) { return functor_value(coefficients_.order()[first + j], sample); });
+          [&](Index, Index j) { return reference.functor_value(coefficients_.order()[first + j], sample); });
       coefficients_.add({values, count}, first, sums);
     }
   }
 
  private:
-  [[nodiscard]] double functor_value(int i, const row_view<Scalar>& sample) const {
-    const Index cols = reference_->source().cols();
-    std::array<int, 2> starts{};
-    return reference_->functor_value(i, reference_->kernel().adapt(as_samples(sample, cols, starts), cols),
-                                     0);
-  }
-
   reference_pointer<T, Scalar> reference_;
   coefficient_blocks<T> coefficients_;
   panels<T> packed_;

@@ -3,7 +3,7 @@
 // A decision function on support vectors.
 
 #include "decision_function.hpp"
-#include "expansion_scorer.hpp"
+#include "local_scorer.hpp"
 
 namespace rbfsvm::detail {
 
@@ -68,9 +68,16 @@ class kernel_expansion final : public decision_function<Scalar> {
 
   [[nodiscard]] Index outputs() const { return coefficients().cols(); }
 
+  template <class T>
+  [[nodiscard]] scorer_pointer scorer_on(const reference_pointer<T, Scalar>& points) const {
+    if (outputs() == 1 && points->reach() > 0)
+      return unique_as<expansion_scorer<Scalar>, local_scorer<T, Scalar>>(terms_, points);
+    return unique_as<expansion_scorer<Scalar>, tile_scorer<T, Scalar>>(terms_, points);
+  }
+
   [[nodiscard]] scorer_pointer scorer_in_double() const {
     if (auto points = reference_within<double>(kernel(), support(), value_allowance<double>, true))
-      return unique_as<expansion_scorer<Scalar>, tile_scorer<double, Scalar>>(terms_, std::move(points));
+      return scorer_on<double>(points);
     return unique_as<expansion_scorer<Scalar>, functor_scorer<Scalar>>(terms_);
   }
 
@@ -82,7 +89,7 @@ class kernel_expansion final : public decision_function<Scalar> {
       if (const auto points = radial && allowance_ > 0
                                   ? reference_within<float>(kernel(), support(), worth_a_trial, false)
                                   : nullptr) {
-        auto in_float = unique_as<expansion_scorer<Scalar>, tile_scorer<float, Scalar>>(terms_, points);
+        auto in_float = scorer_on<float>(points);
         if (precise_enough(points->rounding(0) * largest_sum(), allowance_,
                            [&] { return error_of(*in_float); }))
           return in_float;

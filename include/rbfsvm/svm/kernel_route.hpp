@@ -14,7 +14,9 @@ namespace rbfsvm::detail {
 inline double exact_problem_bytes(const formulation& form, double stored_in_row) {
   const auto variables = static_cast<double>(form.largest_problem());
   const auto block = static_cast<double>(working_set_size(form.largest_problem(), 0));
-  return variables * (200 + 12 * stored_in_row) + sizeof(double) * block * block;
+  const double last_block = std::min<double>(variables, max_block_size);
+  return variables * (200 + 12 * stored_in_row) +
+         std::max(sizeof(double) * block * block, sizeof(float) * last_block * last_block);
 }
 
 template <class Scalar>

@@ -12,30 +12,20 @@ namespace rbfsvm::detail {
 /// interpolation stays possible.
 template <class Scalar>
 void merge_duplicates(ridge_problem& task, const samples<Scalar>& x) {
-  const auto precedes = [&](int i, int j) {
-    const row_view<Scalar> a = x.row(task.rows[i]);
-    const row_view<Scalar> b = x.row(task.rows[j]);
-    for (Index k = 0; k < std::min(a.size, b.size); ++k) {
-      const std::pair left(a.column(k), a.values[k]);
-      const std::pair right(b.column(k), b.values[k]);
-      if (left != right) return left < right;
-    }
-    return a.size < b.size;
-  };
-  list<int> order = indices(task.rows.size());
-  std::stable_sort(order.begin(), order.end(), precedes);
-  for (Index k = 1, kept = order[0]; k < order.size(); ++k) {
-    if (precedes(order[k - 1], order[k])) {
-      kept = order[k];
+  const distinct_numbers copies(gather(first_copies(x), task.rows));
+  list<int> kept;
+  for (int i = 0; i < task.rows.size(); ++i) {
+    if (copies.places[i] == kept.size()) {
+      kept.push_back(i);
       continue;
     }
-    const double weight = std::exchange(task.weights[order[k]], 0);
-    task.weights[kept] += weight;
+    const int first = kept[copies.places[i]];
+    task.weights[first] += task.weights[i];
     for (Index t = 0; t < task.targets.rows(); ++t)
-      task.targets[t][kept] +=
-          weight / task.weights[kept] * (task.targets[t][order[k]] - task.targets[t][kept]);
+      task.targets[t][first] +=
+          task.weights[i] / task.weights[first] * (task.targets[t][i] - task.targets[t][first]);
   }
-  task.keep(where(order.size(), [&](int i) { return task.weights[i] != 0; }));
+  task.keep(kept);
 }
 
 template <class Scalar>
@@ -53,7 +43,7 @@ class ridge_fit {
               .tolerance = options.tolerance} {
     if (options.lambda < 0) fail({"lambda must not be negative, but is ", options.lambda});
     const Index own = labels.size() / std::max<Index>(x.rows(), 1);
-    const auto targets = static_cast<Index>(ranks.most(static_cast<double>(own)));
+    const auto targets = static_cast<Index>(ranks.most(std::max(static_cast<double>(own), 1.0)));
     if (x.rows() > 0 && own != targets) fail({"the ranks differ in their number of targets"});
     for (Index t = 0; t < targets; ++t)
       pose({labels.begin() + t * x.rows(), labels.begin() + (t + 1) * x.rows()}, targets, options);

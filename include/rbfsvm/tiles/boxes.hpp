@@ -39,6 +39,12 @@ void sort_by_position(const point_set<T>& points, Index slot_count, slice<int> c
   sort_by_position(points, slot_count, chosen, middle, last, depth + 1);
 }
 
+/// Boxes lie side by side in bundles of this many, and a mask has a bit for each.
+inline constexpr Index bundle_size = 16;
+using box_mask = unsigned;
+
+inline bool holds_box(box_mask mask, Index box) { return ((mask >> (box % bundle_size)) & 1U) != 0; }
+
 /// The bounding box of each run of chosen points.
 template <class T>
 class boxes {
@@ -46,70 +52,90 @@ class boxes {
   boxes() = default;
 
   boxes(const point_set<T>& points, Index slot_count, slice<int> chosen)
-      : boxes(slot_count, panel_width, divide_up(chosen.size(), panel_width)) {
-    for (Index j = 0; j < chosen.size(); ++j)
-      include(j / run_, points.values(chosen[j]), points.values(chosen[j]));
+      : boxes(slot_count, divide_up(chosen.size(), panel_width)) {
+    parallel_blocks(chosen.size(), bundle_size * panel_width, 32 * times(chosen.size(), slots_),
+                    [&](Index first, Index count) {
+                      for (Index j = first; j < first + count; ++j)
+                        include(j / panel_width, points.values(chosen[j]), points.values(chosen[j]), 1);
+                    });
   }
 
-  /// Boxes around runs of `count` smaller ones.
-  boxes(const boxes& inner, Index count)
-      : boxes(inner.slots_, inner.run_ * count, divide_up(inner.low_.size() / inner.slots_, count)) {
-    for (Index k = 0; k < inner.low_.size() / slots_; ++k)
-      include(k / count, &inner.low_[k * slots_], &inner.high_[k * slots_]);
+  /// A box around each bundle.
+  [[nodiscard]] boxes around() const {
+    boxes outer(slots_, divide_up(count_, bundle_size));
+    for (Index box = 0; box < count_; ++box)
+      outer.include(box / bundle_size, &low_[start(box)], &high_[start(box)], bundle_size);
+    return outer;
   }
 
-  /// Keeps the `places` whose points[rows[place]] are within a squared distance `reach` of the box that holds
-  /// column `first`.
-  void keep_near(const point_set<T>& points, slice<int> rows, Index first, T reach, list<int>& places) const {
-    const T* low = &low_[first / run_ * slots_];
-    const T* high = &high_[first / run_ * slots_];
-    places.resize(vectorised([&]<int Bytes>() RBFSVM_INLINE {
-      Index kept = 0;
-      for (const int place : places) {
-        const T* x = points.values(rows[place]);
-        typename simd<T, Bytes>::vector sums{};
-        T sum = 0;
-        for_lanes<T, Bytes>(0, slots_, [&]<class V>(Index k) RBFSVM_INLINE {
-          V value;
+  [[nodiscard]] Index size() const { return count_; }
+
+  /// The boxes of a bundle that are within the squared distance `reach` of x.
+  [[nodiscard]] box_mask within(T reach, const T* x, Index bundle) const {
+    const T* low = &low_[start(bundle * bundle_size)];
+    const T* high = &high_[start(bundle * bundle_size)];
+    return vectorised([=, slot_count = slots_]<int Bytes>() RBFSVM_INLINE {
+      using V = typename simd<T, Bytes>::vector;
+      constexpr Index lanes = simd<T, Bytes>::lanes;
+      V sums[bundle_size / lanes] = {};
+      for (Index slot = 0; slot < slot_count; ++slot) {
+        V value;
+        broadcast(value, x[slot]);
+#pragma GCC unroll 8
+        for (Index k = 0; k < bundle_size; k += lanes) {
           V nearest;
           V bound;
-          load(value, x + k);
-          load(nearest, low + k);
-          load(bound, high + k);
+          load(nearest, low + slot * bundle_size + k);
+          load(bound, high + slot * bundle_size + k);
           raise_to(nearest, value);
           lower_to(nearest, bound);
-          value -= nearest;
-          if constexpr (sizeof(V) == Bytes) {
-            sums += value * value;
-          } else {
-            sum += value[0] * value[0];
-          }
-        });
-        places[kept] = place;
-        kept += static_cast<Index>(sum + sum_of_lanes(sums) <= reach);
+          nearest -= value;
+          sums[k / lanes] += nearest * nearest;
+        }
       }
-      return kept;
-    }));
+      T squares[bundle_size];
+      copy_bits(squares, sums);
+      box_mask mask = 0;
+#pragma GCC unroll 16
+      for (Index k = 0; k < bundle_size; ++k) mask |= static_cast<box_mask>(squares[k] <= reach) << k;
+      return mask;
+    });
   }
 
  private:
-  boxes(Index slot_count, Index run, Index count)
+  /// Each starts empty, and so far from everything.
+  boxes(Index slot_count, Index count)
       : slots_(slot_count),
-        run_(run),
-        low_(count * slot_count, std::numeric_limits<T>::max()),
-        high_(count * slot_count, std::numeric_limits<T>::lowest()) {}
+        count_(count),
+        low_(round_up(count, bundle_size) * slot_count, std::numeric_limits<T>::max()),
+        high_(low_.size(), std::numeric_limits<T>::lowest()) {}
 
-  void include(Index box, const T* low, const T* high) {
-    for (Index j = 0; j < slots_; ++j) {
-      low_[box * slots_ + j] = std::min(low_[box * slots_ + j], low[j]);
-      high_[box * slots_ + j] = std::max(high_[box * slots_ + j], high[j]);
+  [[nodiscard]] Index start(Index box) const {
+    return box / bundle_size * bundle_size * slots_ + box % bundle_size;
+  }
+
+  void include(Index box, const T* low, const T* high, Index stride) {
+    for (Index j = 0, at = start(box); j < slots_; ++j, at += bundle_size) {
+      low_[at] = std::min(low_[at], low[j * stride]);
+      high_[at] = std::max(high_[at], high[j * stride]);
     }
   }
 
   Index slots_ = 0;
-  Index run_ = 1;
+  Index count_ = 0;
   list<T> low_;
   list<T> high_;
+};
+
+/// Boxes around the panels of some points, and around groups of those.
+template <class T>
+struct box_tree {
+  boxes<T> strips;
+  boxes<T> groups;
+
+  box_tree() = default;
+  box_tree(const point_set<T>& points, Index slot_count, slice<int> chosen)
+      : strips(points, slot_count, chosen), groups(strips.around()) {}
 };
 
 }  // namespace rbfsvm::detail

@@ -54,7 +54,10 @@ class corrector {
     subtract(v, anchor_, where(v.size(), [&](int i) { return followed_[i] != 0; }));
 
     anchor_ = v.value;
-    follow(v, where(v.size(), [&](int i) { return v.value[i] != 0; }));
+    // Together, because a row's variables share their entries.
+    list<int> wanted(v.size());
+    for (const int i : active_set(v, measure(v), error_)) wanted[i] = 1;
+    follow(v, where(v.size(), [&](int i) { return v.value[i] != 0 || wanted[i] != 0; }));
     while (follow(v, active_set(v, measure(v), error_))) {
     }
   }

@@ -42,7 +42,7 @@ class decomposition {
   /// gradient is the limit.
   static constexpr double block_share = 0.25;
   static constexpr double lone_block_share = 1e-4;
-  /// SMO steps between two looks at the clock.
+  /// SMO steps on a small block between two looks at the clock.
   static constexpr Index steps_in_round = 100'000;
 
   /// Where a single variable at its bound would round away the tolerance, only a fit that stays far from the
@@ -55,7 +55,8 @@ class decomposition {
 
   /// False if it stopped short.
   bool descend(variables& v, submatrix<T>& matrix, double target) {
-    const Index size = working_set_size(v.size(), matrix.cost());
+    Index size = working_set_size(v.size(), matrix.cost());
+    const tally earlier_entries = matrix.evaluations();
     list<int> working;
     for (violations found = measure(v); found.gap() > target; found = measure(v)) {
       const double gap = found.gap();
@@ -67,6 +68,10 @@ class decomposition {
           continue;
         }
       }
+      // Once the rounds have computed as many entries as the matrix has, it is cheaper to hold it whole.
+      if (std::same_as<T, float> && v.size() <= max_block_size &&
+          matrix.evaluations() - earlier_entries > tally{v.size()} * v.size())
+        size = v.size();
       working = next_working_set(v, found, working, size);
       const double share = working.size() < v.size() ? block_share : lone_block_share;
       if (!solve_block(v, matrix, working, gap, std::max(0.99 * target, share * gap))) return false;
@@ -91,7 +96,7 @@ class decomposition {
     variables block = v.subset(working);
     const list<double> before = block.value;
     iterations_ += std::make_unique<smo<T>>(block, matrix.block(working), matrix.rounding())
-                       ->run(target, steps_in_round);
+                       ->run(target, steps_in_round / divide_up(working.size(), max_working_set / 2));
     // A move that is long enough for rounding to outweigh the gap has followed the rounding, and may lead
     // uphill.
     if (typical_rounding * matrix.rounding() * distance(block.value, before) > gap) return false;

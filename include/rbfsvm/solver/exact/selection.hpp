@@ -84,7 +84,7 @@ inline Index working_set_size(Index variables, double entry_cost) {
   constexpr double dear = 250;
   if (is_one_block(variables, entry_cost)) return variables;
   if (entry_cost > dear) return variables > 40'000 ? 512 : 128;
-  return variables > 12'000 ? max_block_size : variables > 2500 ? 512 : 256;
+  return variables > 12'000 ? max_working_set : variables > 2500 ? 512 : 256;
 }
 
 /// About `size` variables, ascending: the free ones of the last working set, up to half, and violators.

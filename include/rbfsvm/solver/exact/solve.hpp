@@ -74,16 +74,18 @@ class exact_solver {
   tally evaluations_ = 0;
 };
 
-/// For a narrow kernel, the variables are first sorted by position, so that distant ones can be skipped.
+/// Rows that repeat stand for their first copy, and so share its entries. For a narrow kernel, the variables
+/// are first sorted by position, so that distant ones can be skipped.
 inline solution solve_exactly(const problem& task, const training_matrix& matrix, double cache_bytes,
                               monitor& progress) {
-  if (!matrix.in_float || !matrix.in_float->is_local(task.rows.size()))
-    return exact_solver(task, matrix, cache_bytes, progress).solve();
-  list<int> order = indices(task.rows.size());
-  for (int group = 0; group < max_groups; ++group)
-    matrix.in_float->sort_by_position(task.rows, order.data() + task.start.begin(group),
+  const bool local = matrix.in_float && matrix.in_float->is_local(task.rows.size());
+  const list<int> rows = matrix.first_copies.empty() ? task.rows : gather(matrix.first_copies, task.rows);
+  if (!local && rows == task.rows) return exact_solver(task, matrix, cache_bytes, progress).solve();
+  list<int> order = indices(rows.size());
+  for (int group = 0; local && group < max_groups; ++group)
+    matrix.in_float->sort_by_position(rows, order.data() + task.start.begin(group),
                                       order.data() + task.start.end(group));
-  const problem sorted{task.start.subset(order), gather(task.rows, order), task.tolerance,
+  const problem sorted{task.start.subset(order), gather(rows, order), task.tolerance,
                        task.known.subset(order)};
   solution result = exact_solver(sorted, matrix, cache_bytes, progress).solve();
   const list<int> places = places_in(order);
