@@ -20,21 +20,24 @@ struct matrix {
 };
 
 struct recipe {
-  Index type;    ///< as svm-train's -s
-  Index kernel;  ///< 0 exact, 1 Taylor, 2 Fourier, 3 Nystroem, 4 a lambda
+  Index type;    ///< an svm_type
+  Index kernel;  ///< 0 exact, 1 Taylor, 2 Fourier, 3 Nystroem, 4 a lambda, 5 Matern
   Index size;    ///< the degree, or the features
   Index seed;
-  Index variant;  ///< the choice of landmarks, or of draws
+  Index variant;  ///< the choice of landmarks or of draws; twice the smoothness
   Index threads;
   Index calibrate;
+  Index no_bias;
   double c;
   double gamma;
   double nu;
   double memory_mib;
+  double ridge;  ///< lambda
 };
 
 struct trained {
   std::variant<rbfsvm::model<float>, rbfsvm::model<double>> model;
+  rbfsvm::training_report report = {};
 };
 
 struct peer_data {
@@ -80,26 +83,31 @@ auto with_map(const recipe& how, const rbfsvm::samples<T>& x, const Use& use) {
 }
 
 template <class T>
-rbfsvm::model<T> train(const recipe& how, const rbfsvm::samples<T>& x, const Eigen::VectorXd& y) {
+trained train(const recipe& how, const rbfsvm::samples<T>& x, const Eigen::VectorXd& y) {
+  const auto kept = [](const auto& fit) { return trained{rbfsvm::model<T>(fit.model), fit.report}; };
   const auto exact = rbfsvm::rbf_kernel<T>::from_gamma(how.gamma);
-  const rbfsvm::svc_options options{
-      .c = how.c, .memory_mib = how.memory_mib, .threads = static_cast<int>(how.threads)};
-  if (how.type == 1) return train_nu_svc(exact, x, y, {.nu = how.nu}).model;
-  if (how.type == 2) return rbfsvm::model<T>(train_one_class(exact, x, {.nu = how.nu}).model);
-  if (how.type == 3) return train_svr(exact, x, y, {.c = how.c}).model;
-  if (how.type == 4) return train_nu_svr(exact, x, y, {.c = how.c, .nu = how.nu}).model;
-  if (how.kernel == 4) {
-    const auto lambda = [gamma = exact.gamma()](const auto& a, const auto& b) {
-      return std::exp(-gamma * (a - b).squaredNorm());
-    };
-    return train_svc(lambda, x, y, options).model;
-  }
-  if (how.kernel > 0)
-    return with_map(how, x, [&](const auto& map) { return train_svc(map, x, y, options).model; });
-  const auto fit = [&](const auto& rows, const auto& labels) {
-    return train_svc(exact, rows, labels, options).model;
+  if (how.type == 1) return kept(train_nu_svc(exact, x, y, {.nu = how.nu}));
+  if (how.type == 2) return kept(train_one_class(exact, x, {.nu = how.nu}));
+  const auto threads = static_cast<int>(how.threads);
+  if (how.type == 3) return kept(train_svr(exact, x, y, {.c = how.c, .threads = threads}));
+  if (how.type == 4) return kept(train_nu_svr(exact, x, y, {.c = how.c, .nu = how.nu}));
+  const auto on = [&](const auto& kernel) {
+    return how.type == 5 ? kept(train_ridge(kernel, x, y, {how.ridge, how.no_bias == 0}))
+                         : kept(train_svc(kernel, x, y,
+                                          {.c = how.c, .memory_mib = how.memory_mib, .threads = threads}));
   };
-  return how.calibrate != 0 ? calibrate(fit(x, y), fit, x, y) : fit(x, y);
+  if (how.kernel == 5)
+    return on(rbfsvm::matern_kernel<T>::from_gamma(how.gamma, static_cast<double>(how.variant) / 2));
+  if (how.kernel == 4)
+    return on([gamma = exact.gamma()](const auto& a, const auto& b) {
+      return std::exp(-gamma * (a - b).squaredNorm());
+    });
+  if (how.kernel > 0) return with_map(how, x, on);
+  if (how.calibrate == 0) return on(exact);
+  const auto fit = [&](const auto& rows, const auto& labels) {
+    return train_svc(exact, rows, labels, {.c = how.c}).model;
+  };
+  return {calibrate(fit(x, y), fit, x, y)};
 }
 
 template <class Work>
@@ -111,11 +119,46 @@ const char* with_model(const trained* handle, const Work& work) {
 
 EXPORTED bench_train(const recipe* how, const matrix* x, const double* y, trained** out) {
   return with_samples(
-      *x, [&](const auto& rows) { *out = new trained{train(*how, rows, Eigen::VectorXd::Map(y, x->rows))}; });
+      *x, [&](const auto& rows) { *out = new trained(train(*how, rows, Eigen::VectorXd::Map(y, x->rows))); });
 }
 
 EXPORTED bench_train_and_free(const recipe* how, const matrix* x, const double* y) {
   return with_samples(*x, [&](const auto& rows) { train(*how, rows, Eigen::VectorXd::Map(y, x->rows)); });
+}
+
+/// From a matrix in Eigen's usual layout, column after column.
+EXPORTED bench_train_on_columns(const recipe* how, const matrix* x, const double* y) {
+  return with_samples(*x, [&]<class T>(const rbfsvm::samples<T>&) {
+    const auto columns = Eigen::MatrixX<T>::Map(static_cast<const T*>(x->values), x->rows, x->cols);
+    const auto exact = rbfsvm::rbf_kernel<T>::from_gamma(how->gamma);
+    const auto targets = Eigen::VectorXd::Map(y, x->rows);
+    how->type == 3 ? train_svr(exact, columns, targets, {.c = how->c})
+                   : train_svc(exact, columns, targets, {.c = how->c});
+  });
+}
+
+EXPORTED bench_entries(const trained* handle, double* out) {
+  *out = static_cast<double>(handle->report.kernel_evaluations);
+  return nullptr;
+}
+
+/// The sum of the RBF kernel over all pairs of dense rows: by the library's functor, or by Eigen.
+EXPORTED bench_functor(const recipe* how, const matrix* x, Index by_hand, double* out) {
+  return with_samples(*x, [&]<class T>(const rbfsvm::samples<T>&) {
+    const rbfsvm::dense_view<T> rows(static_cast<const T*>(x->values), x->rows, x->cols);
+    const auto exact = rbfsvm::rbf_kernel<T>::from_gamma(how->gamma);
+    const auto sum_of = [&](const auto& kernel) {
+      double sum = 0;
+      for (Index i = 0; i < rows.rows(); ++i) {
+        for (Index j = 0; j < rows.rows(); ++j) sum += static_cast<double>(kernel(rows.row(i), rows.row(j)));
+      }
+      return sum;
+    };
+    const auto own = [gamma = exact.gamma()](const auto& a, const auto& b) {
+      return std::exp(-gamma * (a - b).squaredNorm());
+    };
+    *out = by_hand != 0 ? sum_of(own) : sum_of(exact);
+  });
 }
 
 EXPORTED bench_free(trained* handle) {

@@ -26,6 +26,7 @@ PARAMETERS = {
     "covtype-tenth": (32, 32),
     "magic": (100, 8),
     "cpusmall": (100, 2),
+    "usps-bits": (8, 2**-6),
     "coats": (10, 0.02),
     "fashion": (10, 0.01),
     "covtype": (32, 32),
@@ -100,6 +101,7 @@ class Context:
     folder: Path
     scratch: Path
     quick: bool
+    chosen: tuple[str, ...]
 
     def path(self, name: str) -> Path:
         return self.folder / f"{name}.train"
@@ -112,5 +114,6 @@ class Context:
     def workloads(self, *wanted: str, kind: str = "") -> list[Workload]:
         """Those that are wanted, or if the folder has none of them, all that it has."""
         names = [name for name in wanted if self.path(name).exists()] or self.names()
+        names = [name for name in names if name in self.chosen or not self.chosen]
         found = [w for w in map(load, map(self.path, names)) if kind in ("", w.kind)]
         return [w.head(2000) for w in found] if self.quick else found

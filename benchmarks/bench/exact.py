@@ -119,12 +119,12 @@ def training(context: Context) -> None:
                 f"{a.objective:.3f}",
             )
             predictions.append((w.name, scalar, a.predict, min(r.predict for r in peers)))
-    table.summary(8, 2.5)
+    table.summary(8, 2)
     chart([name for name, *_ in predictions[::2]], table.ratios)
     table = Table("Batch prediction", "Workload", "Scalar", "Milliseconds", "Fastest peer", "Speed-up")
     for name, scalar, own, theirs in predictions:
         table.row(name, scalar, 1e3 * own, 1e3 * theirs, table.ratio(theirs, own, f"In {scalar}"))
-    table.summary(5, 2)
+    table.summary(6, 1.3)
 
 
 def chart(names: list[str], ratios: dict[str, list[float]]) -> None:
@@ -195,17 +195,42 @@ def lambdas(context: Context) -> None:
         own = timed(partial(our_model(w, kernel="lambda").fit, dense.x, w.y))
         theirs = timed(peer_fits(w)[-1])
         table.row(w.name, own, theirs, table.ratio(theirs, own))
-    table.summary(1.5, 1)
+    table.summary(1.3, 1.3)
 
 
 def threads(context: Context) -> None:
     """Two threads against one."""
     table = Table("Two threads against one, in float", "Workload", "One thread", "Two", "Speed-up")
-    for w in context.workloads("ijcnn1", "a9a", "w8a", "skin", "covtype-tenth", kind="svc"):
+    for w in context.workloads("ijcnn1", "a9a", "w8a", "magic", "covtype-tenth", kind="svc"):
         x = w.x.astype(np.float32)
         one, two = (timed(partial(our_model(w, threads=count).fit, x, w.y)) for count in (1, 2))
         table.row(w.name, one, two, table.ratio(one, two))
-    table.summary(1.7, 1.7)
+    table.summary(1.75, 1.5)
+
+
+def products(context: Context) -> None:
+    """A fit's time in products of the kernel matrix with its coefficients, and a process's first fit."""
+    table = Table(
+        "A fit, in float",
+        *("Workload", "Seconds", "One product", "Products", "First call, by columns"),
+    )
+
+    def run(w: Workload) -> tuple[float, float]:
+        model = our_model(w)
+        return best_time(lambda: model.fit(w.x, w.y), long=3), best_time(lambda: model.predict(w.x))
+
+    def first(w: Workload) -> float:
+        x = w.x if sparse.issparse(w.x) else np.asfortranarray(w.x)
+        name = "bench_train_and_free" if sparse.issparse(x) else "bench_train_on_columns"
+        return best_time(partial(ours.call, name, our_model(w).how, ours.view(x), w.y), long=0)
+
+    for given in context.workloads():
+        if given.kind == "svr" or len(np.unique(given.y)) == 2:
+            w = given.stored(np.float32, dense=not sparse.issparse(given.x))
+            fit, product = finished(partial(run, w))
+            table.ratio(product, fit, "A product's share")
+            table.row(w.name, fit, product, fit / product, finished(partial(first, w)))
+    table.summary(1 / 4, 0)
 
 
 def search(context: Context) -> None:

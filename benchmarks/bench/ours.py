@@ -12,8 +12,8 @@ from scipy import sparse
 from .data import Array, Matrix
 
 PROGRAMS = Path(os.environ.get("RBFSVM_BIN", "build-benchmarks/bin")).resolve()
-TYPES = ["svc", "nu-svc", "one-class", "svr", "nu-svr"]
-KERNELS = ["exact", "taylor", "fourier", "nystroem", "lambda"]
+TYPES = ["svc", "nu-svc", "one-class", "svr", "nu-svr", "ridge"]
+KERNELS = ["exact", "taylor", "fourier", "nystroem", "lambda", "matern"]
 
 
 class View(ctypes.Structure):
@@ -26,8 +26,8 @@ class View(ctypes.Structure):
 class Recipe(ctypes.Structure):
     _fields_ = [
         *[(name, ctypes.c_long) for name in ("type", "kernel", "size", "seed")],
-        *[(name, ctypes.c_long) for name in ("variant", "threads", "calibrate")],
-        *[(name, ctypes.c_double) for name in ("c", "gamma", "nu", "memory_mib")],
+        *[(name, ctypes.c_long) for name in ("variant", "threads", "calibrate", "no_bias")],
+        *[(name, ctypes.c_double) for name in ("c", "gamma", "nu", "memory_mib", "ridge")],
     ]
 
 
