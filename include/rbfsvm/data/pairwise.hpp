@@ -48,7 +48,7 @@ auto values_of(const X& x) {
 /// `pair_sum` on such values.
 template <class A, class B, class Add>
 double dense_sum(strided<const A> a, strided<const B> b, Index size, const Add& add) {
-  constexpr Index worth_a_call = 16;
+  constexpr Index worth_a_call = 48;
   if (size >= worth_a_call && a.stride == 1 && b.stride == 1)
     return vectorised([=]<int Bytes>() RBFSVM_INLINE { return sum_over<Bytes>(a.data, b.data, size, add); });
   double sums[2] = {};
@@ -65,7 +65,7 @@ double dense_sum(strided<const A> a, strided<const B> b, Index size, const Add& 
 
 /// What `add(sum, a[column], b[column])` makes of 0 over the columns. It must add nothing where both are 0.
 template <class A, class B, class Add>
-double pair_sum(const A& a, const B& b, const Add& add) {
+[[gnu::noinline]] double pair_sum(const A& a, const B& b, const Add& add) {
   const auto size = [](const auto& x) -> Index {
     if constexpr (requires { x.size(); }) {
       return x.size();
@@ -94,6 +94,26 @@ double squared_distance(const A& a, const B& b) {
 template <class A, class B>
 double dot(const A& a, const B& b) {
   return pair_sum(a, b, add_product_of);
+}
+
+/// Two rows of T that Eigen can subtract.
+template <class A, class B, class T>
+concept plain_rows =
+    std::same_as<typename A::Scalar, T> && std::same_as<typename B::Scalar, T> && !sparse_eigen<A> &&
+    !sparse_eigen<B> && A::RowsAtCompileTime == 1 && B::RowsAtCompileTime == 1 &&
+    (A::ColsAtCompileTime == B::ColsAtCompileTime);
+
+/// `squared_distance`, or `dot` if `Product`, by Eigen and in T, for a functor that returns T. It is 0 where
+/// only the sum in double will do: on other rows, on long ones, and near the ends of T's range.
+template <class T, bool Product = false, class A, class B>
+RBFSVM_INLINE inline T quick_sum([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
+  if constexpr (plain_rows<A, B, T>) {
+    constexpr Index longest = 256;  // whose rounding in float is within 1e-5
+    if (a.size() != b.size() || a.size() > longest) return 0;
+    const T sum = Product ? a.dot(b) : (a - b).squaredNorm();
+    if (std::abs(sum) > T{1e-30F} && std::abs(sum) < T{1e30F}) return sum;
+  }
+  return 0;
 }
 
 template <class T>

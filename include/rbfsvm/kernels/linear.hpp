@@ -14,8 +14,9 @@ struct linear_kernel {
   bool operator==(const linear_kernel&) const = default;
 
   template <class A, class B>
-  T operator()(const A& a, const B& b) const {
-    return static_cast<T>(in_double(a, b));
+  RBFSVM_INLINE T operator()(const A& a, const B& b) const {
+    const T product = detail::quick_sum<T, true>(a, b);
+    return product != 0 ? product : static_cast<T>(in_double(a, b));
   }
 
   template <class A, class B>

@@ -20,8 +20,9 @@ class radial_kernel {
   bool operator==(const radial_kernel&) const = default;
 
   template <class A, class B>
-  T operator()(const A& a, const B& b) const {
-    return static_cast<T>(in_double(a, b));
+  RBFSVM_INLINE T operator()(const A& a, const B& b) const {
+    const auto square = static_cast<double>(detail::quick_sum<T>(a, b));
+    return static_cast<T>(square != 0 ? value_at(form_.scale * std::sqrt(square)) : in_double(a, b));
   }
 
   template <class A, class B>

@@ -43,13 +43,14 @@ class rbf_kernel {
   [[nodiscard]] T sigma() const { return static_cast<T>(std::sqrt(0.5 / static_cast<double>(gamma_))); }
 
   template <class A, class B>
-  T operator()(const A& a, const B& b) const {
-    return std::exp(static_cast<T>(exponent(a, b)));
+  RBFSVM_INLINE T operator()(const A& a, const B& b) const {
+    const T square = detail::quick_sum<T>(a, b);
+    return square != 0 ? std::exp(-gamma_ * square) : static_cast<T>(in_double(a, b));
   }
 
   template <class A, class B>
   [[nodiscard]] double in_double(const A& a, const B& b) const {
-    return std::exp(exponent(a, b));
+    return std::exp(-static_cast<double>(gamma_) * detail::squared_distance(a, b));
   }
 
   /// With samples scaled by sqrt(2 gamma / ln 2), k = 2^(a.b - (|a|^2 + |b|^2) / 2).
@@ -70,11 +71,6 @@ class rbf_kernel {
 
  private:
   friend struct detail::access;
-
-  template <class A, class B>
-  [[nodiscard]] double exponent(const A& a, const B& b) const {
-    return std::max(-static_cast<double>(gamma_) * detail::squared_distance(a, b), -1e30);
-  }
 
   [[nodiscard]] detail::kernel_parameters kernel_record() const {
     return {{.kind = kernel_kind::rbf, .gamma = static_cast<double>(gamma_)}};
