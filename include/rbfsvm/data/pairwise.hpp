@@ -110,7 +110,7 @@ RBFSVM_INLINE inline T quick_sum([[maybe_unused]] const A& a, [[maybe_unused]] c
   if constexpr (plain_rows<A, B, T>) {
     constexpr Index longest = 256;  // whose rounding in float is within 1e-5
     if (a.size() != b.size() || a.size() > longest) return 0;
-    const T sum = Product ? a.dot(b) : (a - b).squaredNorm();
+    const T sum = Product ? a.matrix().dot(b.matrix()) : (a.matrix() - b.matrix()).squaredNorm();
     if (std::abs(sum) > T{1e-30F} && std::abs(sum) < T{1e30F}) return sum;
   }
   return 0;

@@ -56,7 +56,7 @@ class decomposition {
   /// False if it stopped short.
   bool descend(variables& v, submatrix<T>& matrix, double target) {
     Index size = working_set_size(v.size(), matrix.cost());
-    const tally earlier_entries = matrix.evaluations();
+    const tally earlier_moves = moves_;
     list<int> working;
     for (violations found = measure(v); found.gap() > target; found = measure(v)) {
       const double gap = found.gap();
@@ -68,9 +68,11 @@ class decomposition {
           continue;
         }
       }
-      // Once the rounds have computed as many entries as the matrix has, it is cheaper to hold it whole.
+      // Once the moves have cost as much as the whole matrix would, even if their rows were kept, it becomes
+      // one block.
+      const double spent = static_cast<double>(moves_ - earlier_moves) * std::min(matrix.cost(), fetch_cost);
       if (std::same_as<T, float> && v.size() <= max_block_size &&
-          matrix.evaluations() - earlier_entries > tally{v.size()} * v.size())
+          spent > static_cast<double>(v.size()) * matrix.cost())
         size = v.size();
       working = next_working_set(v, found, working, size);
       const double share = working.size() < v.size() ? block_share : lone_block_share;
@@ -105,8 +107,9 @@ class decomposition {
     return block.value != before;
   }
 
-  static void apply_move(variables& v, submatrix<T>& matrix, slice<int> chosen, const list<double>& before) {
+  void apply_move(variables& v, submatrix<T>& matrix, slice<int> chosen, const list<double>& before) {
     const moves moved(v, chosen, before);
+    moves_ += moved.places.size();
     matrix.add_rows(moved.places, moved.falls, v.gradient.data());
   }
 
@@ -124,6 +127,7 @@ class decomposition {
   double tolerance_;
   tally step_limit_;
   tally iterations_ = 0;
+  tally moves_ = 0;
   slice<double> anchor_{};
 };
 
