@@ -131,7 +131,7 @@ def frontier(context: Context) -> None:
 
         add(pair.support, pair.exact, pair.fit_seconds)
         add(int(pair.centres), pair.reduced, pair.seconds)
-        pair.resize(max(1, pair.support // 20))
+        pair.resize(max(1, pair.support // 50))
         add(int(pair.centres), pair.reduced, pair.seconds)
         return True
 

@@ -116,6 +116,9 @@ TEST_CASE("models saved in every format still open", "[files][quick]") {
   const auto zero_based = load_model(folder / "format-1-zero-based.model");
   CHECK((zero_based.schema().zero_based && zero_based.kernel().map == map_kind::nystroem));
   CHECK(zero_based.predict(Eigen::Matrix2d::Identity()) == column({1, -1}));
+  const auto ridge = load_model(folder / "format-2-ridge.model");
+  CHECK((ridge.type() == svm_type::ridge && ridge.kernel().smoothness == 2.5 && ridge.kernel().gamma == 0.5));
+  CHECK(distance(ridge.predict((MatrixXd(3, 2) << 0, 0, 1, 0, 0, 2).finished()), column({1, 5, -2})) < 1e-9);
 }
 
 namespace {

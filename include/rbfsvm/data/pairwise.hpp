@@ -84,11 +84,12 @@ template <class A, class B, class Add>
   return sum;
 }
 
+inline constexpr auto add_squared_difference = [](auto& sum, const auto& a, const auto& b)
+                                                   RBFSVM_INLINE { sum += (a - b) * (a - b); };
+
 template <class A, class B>
 double squared_distance(const A& a, const B& b) {
-  return pair_sum(a, b, [](auto& sum, const auto& left, const auto& right) RBFSVM_INLINE {
-    sum += (left - right) * (left - right);
-  });
+  return pair_sum(a, b, add_squared_difference);
 }
 
 template <class A, class B>
@@ -96,21 +97,36 @@ double dot(const A& a, const B& b) {
   return pair_sum(a, b, add_product_of);
 }
 
-/// Two rows of T that Eigen can subtract.
-template <class A, class B, class T>
-concept plain_rows =
-    std::same_as<typename A::Scalar, T> && std::same_as<typename B::Scalar, T> && !sparse_eigen<A> &&
-    !sparse_eigen<B> && A::RowsAtCompileTime == 1 && B::RowsAtCompileTime == 1 &&
-    (A::ColsAtCompileTime == B::ColsAtCompileTime);
-
-/// `squared_distance`, or `dot` if `Product`, by Eigen and in T, for a functor that returns T. It is 0 where
-/// only the sum in double will do: on other rows, on long ones, and near the ends of T's range.
-template <class T, bool Product = false, class A, class B>
-RBFSVM_INLINE inline T quick_sum([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
-  if constexpr (plain_rows<A, B, T>) {
+/// `pair_sum` in T and without a call, for a functor that returns T. It is 0 where only the sum in double
+/// will do: on rows that are long, or are not dense rows of T in memory, and near the ends of T's range.
+template <class T, class A, class B, class Add>
+RBFSVM_INLINE inline T quick_sum(const A& a, const B& b, [[maybe_unused]] const Add& add) {
+  using row = strided<const T>;
+  if constexpr (eigen_matrix<A> && eigen_matrix<B> && std::same_as<decltype(values_of(a)), row> &&
+                std::same_as<decltype(values_of(b)), row>) {
     constexpr Index longest = 256;  // whose rounding in float is within 1e-5
-    if (a.size() != b.size() || a.size() > longest) return 0;
-    const T sum = Product ? a.matrix().dot(b.matrix()) : (a.matrix() - b.matrix()).squaredNorm();
+    const row left = values_of(a);
+    const row right = values_of(b);
+    const Index size = a.size();
+    if (left.data == nullptr || right.data == nullptr || size > longest ||
+        std::max(a.rows(), a.cols()) != size || std::max(b.rows(), b.cols()) != size || b.size() != size)
+      return 0;
+    using V = typename simd<T, 16>::vector;
+    constexpr Index lanes = simd<T, 16>::lanes;
+    V sums[2] = {};
+    Index j = 0;
+    for (; left.stride == 1 && right.stride == 1 && j + 2 * lanes <= size; j += 2 * lanes) {
+#pragma GCC unroll 2
+      for (Index k = 0; k < 2; ++k) {
+        V first;
+        V second;
+        load(first, left.data + j + k * lanes);
+        load(second, right.data + j + k * lanes);
+        add(sums[k], first, second);
+      }
+    }
+    T sum = sum_of_lanes(sums[0] + sums[1]);
+    for (; j < size; ++j) add(sum, *left[j], *right[j]);
     if (std::abs(sum) > T{1e-30F} && std::abs(sum) < T{1e30F}) return sum;
   }
   return 0;

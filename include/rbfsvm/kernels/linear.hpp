@@ -15,7 +15,7 @@ struct linear_kernel {
 
   template <class A, class B>
   RBFSVM_INLINE T operator()(const A& a, const B& b) const {
-    const T product = detail::quick_sum<T, true>(a, b);
+    const T product = detail::quick_sum<T>(a, b, detail::add_product_of);
     return product != 0 ? product : static_cast<T>(in_double(a, b));
   }
 

@@ -21,7 +21,7 @@ class radial_kernel {
 
   template <class A, class B>
   RBFSVM_INLINE T operator()(const A& a, const B& b) const {
-    const auto square = static_cast<double>(detail::quick_sum<T>(a, b));
+    const auto square = static_cast<double>(detail::quick_sum<T>(a, b, detail::add_squared_difference));
     return static_cast<T>(square != 0 ? value_at(form_.scale * std::sqrt(square)) : in_double(a, b));
   }
 

@@ -44,7 +44,7 @@ class rbf_kernel {
 
   template <class A, class B>
   RBFSVM_INLINE T operator()(const A& a, const B& b) const {
-    const T square = detail::quick_sum<T>(a, b);
+    const T square = detail::quick_sum<T>(a, b, detail::add_squared_difference);
     return square != 0 ? std::exp(-gamma_ * square) : static_cast<T>(in_double(a, b));
   }
 
