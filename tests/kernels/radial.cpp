@@ -10,7 +10,7 @@ double textbook_matern(double nu, double r) {
 
 template <class T>
 MatrixXd by_distance(const Eigen::MatrixX<T>& x, const std::function<double(double)>& function) {
-  const MatrixXd wide = x.template cast<double>();
+  const MatrixXd& wide = x.template cast<double>();
   return MatrixXd::NullaryExpr(
       x.rows(), x.rows(), [&](Index i, Index j) { return function((wide.row(i) - wide.row(j)).norm()); });
 }

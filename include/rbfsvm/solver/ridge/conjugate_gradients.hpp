@@ -96,7 +96,8 @@ class ridge_solver {
         answer_.residual, task_.tolerance,
         ended == outcome::slow ? "it has taken too many steps; raise lambda or memory_mib"
         : ended == outcome::indefinite
-            ? "the kernel is not positive definite on these rows; raise lambda, or use another kernel"
+            ? "the kernel is not positive definite on these rows, or its values drown lambda; scale the "
+              "features, raise lambda, or use another kernel"
             : "the rest is lost in the rounding of double; scale the features, or raise lambda or the "
               "tolerance");
   }
