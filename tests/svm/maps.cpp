@@ -37,9 +37,14 @@ TEST_CASE("both routes give the same model of every type", "[maps][quick]") {
   const MatrixXd x = normal_rows(300, 3);
   const VectorXi y = noisy_labels(x, 3, 1);
   const VectorXd targets = noisy_targets(x);
+  // A nu-SVC reports it over its squared margin, which a gap fixes only as well as it does the scores.
+  const auto objective_of = [](const training_report& report) {
+    double sum = 0;
+    for (const auto& out : report.solution->outputs) sum += out.solved.quadratic / 2 - out.solved.linear;
+    return report.solution->type == svm_type::nu_svc ? sum : report.objective;
+  };
   const auto compare = [&](const auto& train, auto options) {
-    // The objective of a nu-SVC is divided by its squared margin, which is only as precise as its scores.
-    options.tolerance = std::same_as<decltype(options), nu_svc_options> ? 1e-9 : 1e-7;
+    options.tolerance = 1e-7;
     options.route = training_route::exact;
     const auto by_kernel = train(options);
     options.route = training_route::features;
@@ -47,7 +52,7 @@ TEST_CASE("both routes give the same model of every type", "[maps][quick]") {
     CHECK((by_kernel.report.route == training_route::exact &&
            by_features.report.route == training_route::features));
     CHECK(by_features.report.gap <= 1e-7);
-    CHECK(std::abs(by_features.report.objective / by_kernel.report.objective - 1) < 1e-6);
+    CHECK(std::abs(objective_of(by_features.report) / objective_of(by_kernel.report) - 1) < 1e-6);
     CHECK(score_distance(by_kernel, by_features, x) < 1e-4);
   };
   const auto with = [&](const auto& map) {
