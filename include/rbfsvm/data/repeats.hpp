@@ -3,6 +3,7 @@
 // Finds the items and the rows that repeat earlier ones, in linear time.
 
 #include <bit>
+#include <functional>
 
 #include "samples.hpp"
 
@@ -50,11 +51,14 @@ struct distinct_numbers {
   list<int> items;
   list<int> places;  ///< in `items`, of each number that was given
 
-  [[gnu::noinline]] explicit distinct_numbers(slice<int> numbers)
-      : items(numbers.size()),
-        places(first_of_each(
-            numbers.size(), [&](int i) { return static_cast<std::uint64_t>(numbers[i]); },
-            [&](int i, int j) { return numbers[i] == numbers[j]; })) {
+  [[gnu::noinline]] explicit distinct_numbers(slice<int> numbers) : items(numbers.begin(), numbers.end()) {
+    if (std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal<>()) == numbers.end()) {
+      places = indices(numbers.size());
+      return;
+    }
+    places = first_of_each(
+        numbers.size(), [&](int i) { return static_cast<std::uint64_t>(numbers[i]); },
+        [&](int i, int j) { return numbers[i] == numbers[j]; });
     int count = 0;
     for (int i = 0; i < numbers.size(); ++i) {
       items[count] = numbers[i];

@@ -68,7 +68,7 @@ std::unique_ptr<kernel_matrix<double>> matrix_in_double(const kernel_pointer<Sca
 struct training_matrix {
   std::unique_ptr<kernel_matrix<double>> in_double;
   std::unique_ptr<kernel_matrix<float>> in_float = nullptr;
-  /// For each row, the first that has the same entries. A small matrix has no such list.
+  /// For each row, the first that has the same entries. It is empty where sharing them would not pay.
   list<int> first_copies = {};
 
   /// For problems of up to this many variables.
@@ -76,7 +76,7 @@ struct training_matrix {
   static training_matrix of(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& x, Index variables) {
     training_matrix matrix{matrix_in_double(kernel, x, nullptr)};
     if (!matrix.repays_float(variables)) return matrix;
-    if (variables >= least_with_copies) matrix.first_copies = detail::first_copies(x);
+    if (variables >= least_with_copies) matrix.find_copies(x);
     if (const auto points = reference_within<float>(kernel, x, descent_allowance, false))
       matrix.in_float = unique_as<kernel_matrix<float>, dot_matrix<float, Scalar>>(points, nullptr);
     return matrix;
@@ -88,7 +88,14 @@ struct training_matrix {
   }
 
  private:
-  static constexpr Index least_with_copies = 2000;
+  static constexpr Index least_with_copies = 4000;
+
+  template <class Scalar>
+  void find_copies(const samples<Scalar>& x) {
+    first_copies = detail::first_copies(x);
+    if (10 * where(x.rows(), [&](int i) { return first_copies[i] != i; }).size() < x.rows())
+      first_copies = {};
+  }
 
   [[nodiscard]] bool repays_float(Index variables) const {
     return variables > 100 && !is_one_block(variables, in_double->cost());

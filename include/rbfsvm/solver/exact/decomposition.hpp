@@ -68,11 +68,11 @@ class decomposition {
           continue;
         }
       }
-      // Once the moves have cost as much as the whole matrix would, even if their rows were kept, it becomes
+      // Once the moves have cost twice what the whole matrix would, even if their rows were kept, it becomes
       // one block.
       const double spent = static_cast<double>(moves_ - earlier_moves) * std::min(matrix.cost(), fetch_cost);
       if (std::same_as<T, float> && v.size() <= max_block_size &&
-          spent > static_cast<double>(v.size()) * matrix.cost())
+          spent > 2 * static_cast<double>(v.size()) * matrix.cost())
         size = v.size();
       working = next_working_set(v, found, working, size);
       const double share = working.size() < v.size() ? block_share : lone_block_share;
