@@ -15,7 +15,7 @@ template <class T, class Use>
 void for_each_tile(const column_set<T>& columns, slice<int> rows, Index first, Index count, const Use& use) {
   alignas(64) T values[tile_size];
   const strided<T> tile{values, round_up(count, panel_width)};
-  const Index height = height_for(std::max(tile.stride, columns.strip()));
+  const Index height = height_for(tile.stride);
   for (Index top = 0; top < rows.size(); top += height) {
     checkpoint();
     const slice<int> part = rows.part(top, height);

@@ -44,35 +44,6 @@ class row_cache {
     return tally{fresh.size()} * samples_.size();
   }
 
-  /// `accumulate` on all columns, for rows that are kept. It rounds alike.
-  [[nodiscard]] list<double> combine(slice<int> rows, slice<double> factors) {
-    constexpr Index width = 1024;
-    const Index height = height_for(all_columns().strip());
-    list<double> sums(samples_.size());
-    parallel_blocks(sums.size(), width, fetch_cost * times(rows.size(), sums.size()) / 8,
-                    [&](Index first, Index count) {
-                      vectorised([&]<int Bytes>() RBFSVM_INLINE {
-                        for (Index top = 0; top < rows.size(); top += height) {
-                          alignas(64) T partial[width] = {};
-                          for (Index r = top; r < std::min(top + height, rows.size()); ++r) {
-                            const T* line = rows_[rows[r]] + first;
-                            const auto factor = static_cast<T>(factors[r]);
-                            for (Index j = 0; j < count; j += simd<T, Bytes>::lanes) {
-                              typename simd<T, Bytes>::vector sum;
-                              typename simd<T, Bytes>::vector value;
-                              load(sum, partial + j);
-                              load(value, line + j);
-                              sum += factor * value;
-                              store(partial + j, sum);
-                            }
-                          }
-                          add_scaled<Bytes>(&sums[first], 1.0, partial, count);
-                        }
-                      });
-                    });
-    return sums;
-  }
-
  private:
   /// Keeping must also repay the first touch of the memory.
   static constexpr double cost_worth_keeping = 150;
@@ -91,7 +62,7 @@ class row_cache {
     }
     --room_;
     --unused_;
-    std::fill(next_ + samples_.size(), next_ + stride_, T{0});
+
     return std::exchange(next_, next_ + stride_);
   }
 

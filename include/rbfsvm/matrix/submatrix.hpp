@@ -57,17 +57,12 @@ class submatrix {
     // A row that a subset needs will be needed whole when the subset is done.
     const distinct_numbers moved(rows_of(places));
     const list<double> totals = moved.totals(factors);
-    row_cache<T>& cache = all_->cache;
-    all_->evaluations += cache.keep(moved.items);
+    all_->evaluations += all_->cache.keep(moved.items);
     list<double> found(columns_.items.size());
-    // Whole rows are read faster than a quarter of their entries.
-    if (misses(moved.items) == 0 && 4 * found.size() >= cache.samples().size()) {
-      found = gather(cache.combine(moved.items, totals), columns_.items);
-    } else {
-      with_rows(moved.items, columns_.items, packed_, [&](const column_set<T>& columns, slice<int> rows) {
-        accumulate(columns, rows, totals, found.data());
-      });
-    }
+
+    with_rows(moved.items, columns_.items, packed_, [&](const column_set<T>& columns, slice<int> rows) {
+      accumulate(columns, rows, totals, found.data());
+    });
     columns_.add_to_each(found, sums);
   }
 
