@@ -4,13 +4,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(RBFSVM_WERROR "Treat warnings as errors" OFF)
-option(RBFSVM_CHECK_BOUNDS "Check subscripts in the tests and the programs" OFF)
 
 add_library(rbfsvm_flags INTERFACE)
 target_link_libraries(rbfsvm_flags INTERFACE rbfsvm::rbfsvm)
 target_compile_options(rbfsvm_flags INTERFACE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
                                               $<$<BOOL:${RBFSVM_WERROR}>:-Werror>)
-target_compile_definitions(rbfsvm_flags INTERFACE $<$<BOOL:${RBFSVM_CHECK_BOUNDS}>:RBFSVM_CHECK_BOUNDS>)
 # Without a build type, programs get the plain -O2 at which the library is measured, unless they name another level.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
   set(own_level $<TARGET_PROPERTY:RBFSVM_OPTIMISATION>)

@@ -46,7 +46,6 @@ build() {
   local folder=$1 options=()
   shift
   while [ "$1" != -- ]; do options+=("$1") && shift; done
-  cmake -S "$root" -B "$folder" --log-level=WARNING -DRBFSVM_TESTS=OFF -DRBFSVM_CHECK_BOUNDS=OFF \
-    ${options[@]+"${options[@]}"} >/dev/null
+  cmake -S "$root" -B "$folder" --log-level=WARNING -DRBFSVM_TESTS=OFF ${options[@]+"${options[@]}"} >/dev/null
   cmake --build "$folder" --parallel "$jobs" --target "${@:2}"
 }

@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 add_library(test_flags INTERFACE)
 target_link_libraries(test_flags INTERFACE rbfsvm_flags Threads::Threads)
-target_compile_definitions(test_flags INTERFACE RBFSVM_CATCH_MAJOR=${Catch2_VERSION_MAJOR}
+target_compile_definitions(test_flags INTERFACE RBFSVM_CATCH_MAJOR=${Catch2_VERSION_MAJOR} RBFSVM_CHECK_BOUNDS
                                                 RBFSVM_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_include_directories(test_flags INTERFACE .)
 if(Catch2_VERSION_MAJOR GREATER_EQUAL 3)
@@ -15,9 +15,14 @@ else()
   target_compile_features(test_main PRIVATE cxx_std_20)
 endif()
 
+# The tests have a core of their own, which checks its subscripts. It is optimised as they are, so that both round alike.
+rbfsvm_add_core(checked_core)
+target_link_libraries(checked_core PRIVATE test_flags)
+set_target_properties(checked_core PROPERTIES RBFSVM_OPTIMISATION -O1)
+
 function(rbfsvm_test name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE test_flags test_main rbfsvm::compiled)
+  target_link_libraries(${name} PRIVATE test_flags test_main checked_core)
   set_target_properties(${name} PROPERTIES RBFSVM_OPTIMISATION -O1) # compiles faster
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
