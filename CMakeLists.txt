@@ -1,5 +1,5 @@
-cmake_minimum_required(VERSION 3.21)
-project(rbfsvm VERSION 0.1.0 DESCRIPTION "RBF kernels, their approximations, and an SVM solver" LANGUAGES CXX)
+cmake_minimum_required(VERSION 4.4)
+project(rbfsvm VERSION 0.2.0 DESCRIPTION "RBF kernels, their approximations, and an SVM solver" LANGUAGES CXX)
 
 option(RBFSVM_OPENMP "Use OpenMP if the compiler has it" ON)
 option(RBFSVM_EXAMPLES "Build the programs in examples/" ${PROJECT_IS_TOP_LEVEL})
@@ -9,6 +9,11 @@ option(RBFSVM_BENCHMARKS "Build the benchmark's library; needs LIBSVM" OFF)
 option(RBFSVM_MPI "Build the MPI example and tests" OFF)
 option(RBFSVM_FUZZERS "Build the libFuzzer targets; needs Clang" OFF)
 option(RBFSVM_UNITY "Compile the tests and programs in units, and not file by file" ON)
+
+# Cross-compilers, which come out later, need only have the C++23 that the headers use.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "rbfsvm needs GCC 16, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. Name another in CXX.")
+endif()
 
 include(GNUInstallDirs)
 
@@ -21,7 +26,7 @@ add_library(rbfsvm INTERFACE)
 add_library(rbfsvm::rbfsvm ALIAS rbfsvm)
 target_include_directories(rbfsvm INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(rbfsvm INTERFACE cxx_std_20)
+target_compile_features(rbfsvm INTERFACE cxx_std_23)
 target_link_libraries(rbfsvm INTERFACE Eigen3::Eigen)
 if(RBFSVM_OPENMP)
   find_package(OpenMP QUIET COMPONENTS CXX)

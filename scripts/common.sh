@@ -2,7 +2,8 @@
 # shellcheck shell=bash disable=SC2034
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build_packages=(g++ cmake make libeigen3-dev libcli11-dev gnuplot-nox)
+build_packages=(make libeigen3-dev libcli11-dev gnuplot-nox)
+clang_packages=(clang-22 libomp-22-dev libclang-rt-22-dev)
 mpi_packages=(libopenmpi-dev openmpi-bin)
 jobs=$(getconf _NPROCESSORS_ONLN)
 

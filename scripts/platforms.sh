@@ -3,7 +3,7 @@
 # options, and the `emulator` that runs a program.
 # shellcheck shell=bash disable=SC2034,SC2154
 
-platforms=(libcxx16 libcxx19 libcxx_hardened windows arm32 int_index wasm wasm_simd no_rtti)
+platforms=(libcxx windows arm arm32 int_index wasm wasm_simd no_rtti)
 
 # Debian's header-only packages, away from the C library's headers, for compilers that have their own.
 foreign_headers() {
@@ -14,41 +14,56 @@ foreign_headers() {
   cmake+=(-DCatch2_DIR="$prefix/lib/cmake/Catch2" -DCLI11_DIR="$prefix/share/cmake/CLI11" -DEigen3_DIR="$prefix/share/eigen3/cmake")
 }
 
-# Debian's versions of libc++ conflict with each other, so they are unpacked and not installed.
+# libcxx ARCHITECTURE: Clang with Debian's libc++ for it, which is unpacked and not installed.
 libcxx() {
-  local prefix=$root/build-tools/libcxx$1
-  need "clang-$1"
+  local prefix=$root/build-tools/libcxx-$1
+  need clang-22
   if [ ! -e "$prefix/complete" ]; then
-    mkdir -p "$prefix"
-    (cd "$prefix" && apt-get download -qq {libc++,libc++abi,libunwind}-"$1"-dev {libc++1,libc++abi1,libunwind}-"$1" 2>/dev/null)
+    local apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::State::Lists=$prefix/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
+    mkdir -p "$prefix/lists/partial"
+    (cd "$prefix" && "${apt[@]}" update && "${apt[@]}" download {libc++,libc++abi,libunwind}-22-dev 2>/dev/null)
     for package in "$prefix"/*.deb; do dpkg -x "$package" "$prefix"; done
     touch "$prefix/complete"
   fi
-  prefix+=/usr/lib/llvm-$1
-  compiler=clang++-$1
+  prefix+=/usr/lib/llvm-22
+  compiler=clang++-22
   flags="-nostdinc++ -isystem $prefix/include/c++/v1"
-  link="-stdlib=libc++ -Wno-unused-command-line-argument -L$prefix/lib -Wl,--disable-new-dtags,-rpath,$prefix/lib"
-  cmake+=(-DRBFSVM_OPENMP=OFF)
+  link="-nostdlib++ -L$prefix/lib"
+  cmake+=(-DRBFSVM_OPENMP=OFF -DCMAKE_CXX_STANDARD_LIBRARIES="-l:libc++.a -l:libc++abi.a")
 }
-platform_libcxx16() { libcxx 16 && flags+=" -D_LIBCPP_ENABLE_ASSERTIONS=1"; }
-platform_libcxx19() { libcxx 19; }
-platform_libcxx_hardened() { libcxx 19 && flags+=" -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_DEBUG"; }
+
+platform_libcxx() {
+  libcxx "$(dpkg --print-architecture)"
+  flags+=" -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_DEBUG"
+}
+
+# cross_gcc PLATFORM TRIPLET: conda-forge's newest GCC for another platform.
+cross_gcc() {
+  conda_environment "$1" "gxx_impl_$1>=15"
+  foreign_headers
+  compiler=$root/build-tools/$1/bin/$2-g++
+}
 
 platform_windows() {
-  need g++-mingw-w64-x86-64-posix
-  foreign_headers
-  compiler=x86_64-w64-mingw32-g++-posix
+  cross_gcc win-64 x86_64-w64-mingw32
   link=-static
   cmake+=(-DCMAKE_SYSTEM_NAME=Windows -DOpenMP_gomp_LIBRARY="$($compiler -print-file-name=libgomp.a)")
   emulator="env WINEDEBUG=-all WINEPREFIX=$root/build-tools/wine LC_ALL=C.UTF-8 wine"
   suffix=.exe
 }
 
+platform_arm() {
+  cross_gcc linux-aarch64 aarch64-conda-linux-gnu
+  flags=-Wno-psabi
+  cmake+=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64)
+  emulator="qemu-aarch64 -L $($compiler -print-sysroot)"
+}
+
 platform_arm32() {
-  need g++-arm-linux-gnueabihf
+  need gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
   foreign_headers
-  compiler=arm-linux-gnueabihf-g++
-  flags="-Wno-psabi -D_FILE_OFFSET_BITS=64"
+  libcxx armhf
+  flags+=" --target=arm-linux-gnueabihf -D_FILE_OFFSET_BITS=64"
   cmake+=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=arm)
   emulator="qemu-arm -L /usr/arm-linux-gnueabihf"
 }
@@ -59,7 +74,7 @@ platform_int_index() {
 }
 
 platform_wasm() {
-  conda_environment emscripten "emscripten>=4"
+  conda_environment emscripten "emscripten>=4" "nodejs>=26"
   foreign_headers
   PATH=$root/build-tools/emscripten/bin:$PATH
   compiler=em++

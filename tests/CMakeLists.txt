@@ -12,7 +12,7 @@ if(Catch2_VERSION_MAJOR GREATER_EQUAL 3)
 else()
   add_library(test_main STATIC main.cpp)
   target_link_libraries(test_main PUBLIC Catch2::Catch2)
-  target_compile_features(test_main PRIVATE cxx_std_20)
+  target_compile_features(test_main PRIVATE cxx_std_23)
 endif()
 
 # The tests have a core of their own, which checks its subscripts. It is optimised as they are, so that both round alike.

@@ -8,6 +8,10 @@
 #include <iterator>
 #include <type_traits>
 
+#if __cplusplus <= 202002L
+#error "rbfsvm needs C++23. Add -std=c++23."
+#endif
+
 namespace rbfsvm {
 
 using Eigen::Index;
@@ -53,14 +57,11 @@ template <class Range>
 using item_of = std::iter_value_t<decltype(std::begin(std::declval<const Range&>()))>;
 
 template <class Range>
-concept number_range = std::is_arithmetic_v<item_of<Range>> && requires(const Range& range) {
-  std::size(range);
-};
+concept number_range =
+    std::is_arithmetic_v<item_of<Range>> && requires(const Range& range) { std::size(range); };
 
 template <class X>
-concept row_range = !eigen_matrix<X> && number_range<item_of<X>> && requires(const X& x) {
-  std::size(x);
-};
+concept row_range = !eigen_matrix<X> && number_range<item_of<X>> && requires(const X& x) { std::size(x); };
 
 template <class X>
 struct stored_number {};
@@ -82,7 +83,7 @@ struct kernel_scalar {
 };
 
 template <class K>
-requires real<typename K::Scalar>
+  requires real<typename K::Scalar>
 struct kernel_scalar<K> {
   using type = typename K::Scalar;
 };
@@ -117,10 +118,10 @@ concept sample_row = detail::eigen_matrix<X> || detail::number_range<X>;
 /// A copyable functor of two rows of the matrix type `X`.
 /// Laws: k(a, b) = k(b, a), the same rows give the same value, and calls may run on several threads at once.
 template <class K, class X = detail::usual_data<K>>
-concept kernel = std::copy_constructible<std::decay_t<K>> &&
-    requires(const K& k, const detail::row_of<X, K>& row) {
-  { k(row, row) } -> std::convertible_to<double>;
-};
+concept kernel =
+    std::copy_constructible<std::decay_t<K>> && requires(const K& k, const detail::row_of<X, K>& row) {
+      { k(row, row) } -> std::convertible_to<double>;
+    };
 
 /// A kernel with explicit features. `transform(x)` is a dense or sparse Eigen matrix with a row for each row
 /// of x and `features()` columns. Law: k(a, b) = transform(a) . transform(b).

@@ -43,16 +43,16 @@ wait $!
 cmake -S . -B by-core -DSOURCE=quickstart.cpp -DLIBRARY=compiled -DCMAKE_PREFIX_PATH="$work/installed" >/dev/null
 cmake --build by-core --parallel "$jobs" >/dev/null
 trains by-core/consumer
-with_compiler bare -std=c++20 -O2 -Iinstalled/include -isystem /usr/include/eigen3 &
-with_compiler bare-openmp -std=c++20 -O2 -fopenmp -Iinstalled/include -isystem /usr/include/eigen3
+with_compiler bare -std=c++23 -O2 -Iinstalled/include -isystem /usr/include/eigen3 &
+with_compiler bare-openmp -std=c++23 -O2 -fopenmp -Iinstalled/include -isystem /usr/include/eigen3
 wait $!
 installed/bin/compare --seeds 1 >/dev/null 2>&1
 [ -s compare-results/boundaries.png ]
 
-if g++ -std=c++20 -ffast-math -fsyntax-only -isystem /usr/include/eigen3 -x c++ installed/include/rbfsvm/rbfsvm.hpp 2>refusal; then false; fi
+if g++ -std=c++23 -ffast-math -fsyntax-only -isystem /usr/include/eigen3 -x c++ installed/include/rbfsvm/rbfsvm.hpp 2>refusal; then false; fi
 grep -q 'cannot detect NaN' refusal
 
 find installed/include -name '*.hpp' ! -path '*/mpi*' | sed 's/.*/#include "&"/' | split -l 1 - header-
-printf '%s\n' header-* | xargs -n 1 -P "$jobs" g++ -std=c++20 "${warnings[@]}" -fsyntax-only -I. -isystem /usr/include/eigen3 -x c++
+printf '%s\n' header-* | xargs -n 1 -P "$jobs" g++ -std=c++23 "${warnings[@]}" -fsyntax-only -I. -isystem /usr/include/eigen3 -x c++
 
 echo "Every way of building works"

@@ -101,7 +101,7 @@ class checks {
       } catch (const std::exception& error) {
         message = error.what();
       }
-      expect(message.find(part) != std::string::npos, std::string(part) + " in: " + message);
+      expect(message.contains(part), std::string(part) + " in: " + message);
     };
     const double nan = std::nan("");
     const std::string place = " (on rank " + std::to_string(ranks_ - 1) + ")";

@@ -33,7 +33,7 @@ agrees() {
     rbfsvm predict -q "$1" "$2" - | paste - <(cut -d ' ' -f 2- library.out) >votes.out && mv votes.out library.out
   fi
   cc -std=c99 "${strict[@]}" ${3:+-DCALIBRATED} main.c -o it -lm
-  for compiler in clang arm-none-eabi-gcc; do
+  for compiler in clang-22 arm-none-eabi-gcc; do
     if command -v $compiler >/dev/null; then $compiler -std=c99 "${strict[@]}" -Wdouble-promotion -O2 -fsyntax-only -x c <(echo '#include "it.h"') -I.; fi
   done
   awk -v width="$(sed -n 's/^#define it_FEATURES //p' it.h)" '{ delete x; for (k = 2; k <= NF; k++) { split($k, cell, ":"); x[cell[1]] = cell[2] }

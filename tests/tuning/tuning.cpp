@@ -114,7 +114,7 @@ TEST_CASE("probabilities rise with the score, or are refused", "[tuning][quick]"
     CHECK(p(3, 1) > p(0, 1));
     return 0;
   });
-  CHECK((message == "(nothing was thrown)" || message.find("do not rise") != std::string::npos));
+  CHECK((message == "(nothing was thrown)" || message.contains("do not rise")));
 
   // Pairwise probabilities that come from one distribution couple back to it.
   const Eigen::Vector3d scores(std::log(0.3 / 0.2), std::log(0.5 / 0.2), std::log(0.5 / 0.3));
