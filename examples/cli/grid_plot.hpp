@@ -9,7 +9,7 @@ namespace cli {
 
 struct grid_axis {
   std::string_view name;
-  double rbfsvm::grid_point::*member;
+  double rbfsvm::grid_point::* member;
   std::set<double> values = {};
 
   [[nodiscard]] auto place(const rbfsvm::grid_point& point) const {

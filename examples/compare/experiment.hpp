@@ -37,14 +37,14 @@ struct candidate {
                         : name();
   }
 
-  [[nodiscard]] double mean(double measurement::*what) const {
+  [[nodiscard]] double mean(double measurement::* what) const {
     double sum = 0;
     for (const measurement& run : runs) sum += run.*what;
     return sum / static_cast<double>(runs.size());
   }
 
   /// The standard deviation over the seeds.
-  [[nodiscard]] double spread(double measurement::*what) const {
+  [[nodiscard]] double spread(double measurement::* what) const {
     double sum = 0;
     for (const measurement& run : runs) sum += std::pow(run.*what - mean(what), 2);
     return runs.size() > 1 ? std::sqrt(sum / static_cast<double>(runs.size() - 1)) : 0;

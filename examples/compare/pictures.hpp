@@ -11,7 +11,7 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 4> fa
     {{"taylor", "#d55e00"}, {"fourier", "#0072b2"}, {"nystroem", "#009e73"}, {"reduced", "#cc79a7"}}};
 
 /// One measure against the number of features. The exact kernel, which comes first, is a level line.
-inline std::string curves(const std::vector<candidate>& results, double measurement::*what, double unit,
+inline std::string curves(const std::vector<candidate>& results, double measurement::* what, double unit,
                           std::string_view label, bool logarithmic) {
   std::string data;
   std::string plots;

@@ -83,10 +83,8 @@ class data_reader {
     group->add_flag("--no-missing", no_missing_, "CSV: fill in nothing, not even an empty cell");
     group->add_flag("--no-label", no_label_, "CSV: every column is a feature, as for one-class training");
     group->add_flag("--decimal-comma", decimal_comma_, "CSV: a comma marks the decimals");
-    group->add_flag_callback(
-        "--header", [&] { header_ = true; }, "CSV: the first row holds names");
-    group->add_flag_callback(
-        "--no-header", [&] { header_ = false; }, "CSV: the first row is data");
+    group->add_flag_callback("--header", [&] { header_ = true; }, "CSV: the first row holds names");
+    group->add_flag_callback("--no-header", [&] { header_ = false; }, "CSV: the first row is data");
     group->add_flag("--text-labels", text_labels_, "Take labels as names, exactly as they stand");
     group->add_flag("--zero-based", zero_based_,
                     "LIBSVM: indices start at 0, though the training file has no 0");
@@ -141,9 +139,8 @@ class data_reader {
   template <class T>
   [[nodiscard]] table<T> read_test(const input_file& file, bool labelled = true) const {
     table<T> all;
-    read_batches<T>(file, std::numeric_limits<Index>::max(), false, [&](const auto& batch) {
-      all = {batch.x, batch.y, {}, batch.unlabelled_rows};
-    });
+    read_batches<T>(file, std::numeric_limits<Index>::max(), false,
+                    [&](const auto& batch) { all = {batch.x, batch.y, {}, batch.unlabelled_rows}; });
     if (labelled && all.y.size() == 0) throw std::runtime_error(file.path() + " has no column of labels");
     return all;
   }

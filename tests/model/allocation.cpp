@@ -15,7 +15,7 @@ std::atomic<long> allocations = 0;
   const auto step = static_cast<std::size_t>(alignment);
   return std::aligned_alloc(step, (size / step + 1) * step);
 }
-[[gnu::noinline]] void* operator new(std::size_t size) { return operator new (size, std::align_val_t{16}); }
+[[gnu::noinline]] void* operator new(std::size_t size) { return operator new(size, std::align_val_t{16}); }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {

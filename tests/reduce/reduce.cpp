@@ -70,8 +70,8 @@ TEST_CASE("a reduced model keeps the scaler, the names and the probabilities", "
   };
   CHECK(log_loss(reduced) < 1.05 * log_loss(large));
   CHECK(from_bytes(to_bytes(reduced)).probabilities(raw.bottomRows(1500)) == p);
-  const auto again = calibrate(
-      reduced, [&](const auto&, const auto&) { return reduced; }, raw.topRows(1500), names);
+  const auto again =
+      calibrate(reduced, [&](const auto&, const auto&) { return reduced; }, raw.topRows(1500), names);
   CHECK((std::ssize(again.calibration().sigmoids) == again.biases().size() &&
          log_loss(again) < 1.05 * log_loss(large)));
   names[3] = "ab";

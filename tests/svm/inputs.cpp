@@ -72,9 +72,8 @@ TEST_CASE("bad input says what is wrong", "[svc][quick]") {
                 train_nu_svc(unit_rbf, normal_rows(10, 1), column({0, 0, 0, 0, 0, 0, 0, 0, 0, 1})));
   CHECK_REFUSED("1000 classes",
                 train_svc(unit_rbf, normal_rows(1001, 1), VectorXd(VectorXd::LinSpaced(1001, 0, 1000))));
-  check_mentions(refusal<convergence_error>([&] {
-                   return train_nu_svc(unit_rbf, column({1, 1, 2, 2}), column({0, 1, 0, 1}));
-                 }),
+  check_mentions(refusal<convergence_error>(
+                     [&] { return train_nu_svc(unit_rbf, column({1, 1, 2, 2}), column({0, 1, 0, 1})); }),
                  "no margin");
   const auto trained = train_svc(unit_rbf, x, y, {.memory_mib = 8192}).model;
   CHECK_REFUSED("2 columns", trained.predict(normal_rows(3, 2)));

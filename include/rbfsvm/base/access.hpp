@@ -14,11 +14,11 @@ struct access {
   }
 
 /// `access::name(object, ...)` is `object.name(...)`, and exists only where that does.
-#define RBFSVM_REACH(name)                                             \
-  template <class T, class... Arguments>                               \
-  static auto name(const T& object, Arguments&&... arguments)          \
-      ->decltype(object.name(std::forward<Arguments>(arguments)...)) { \
-    return object.name(std::forward<Arguments>(arguments)...);         \
+#define RBFSVM_REACH(name)                                              \
+  template <class T, class... Arguments>                                \
+  static auto name(const T& object, Arguments&&... arguments)           \
+      -> decltype(object.name(std::forward<Arguments>(arguments)...)) { \
+    return object.name(std::forward<Arguments>(arguments)...);          \
   }
 
   RBFSVM_REACH(parts)           // of a model

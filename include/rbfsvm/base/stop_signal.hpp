@@ -19,7 +19,7 @@ class stop_signal {
   stop_signal(Requested requested) : requested_(std::move(requested)) {}
 
   template <class Token>
-  requires requires(const Token& token) { token.stop_requested() && token.stop_possible(); }
+    requires requires(const Token& token) { token.stop_requested() && token.stop_possible(); }
   stop_signal(const Token& token) {
     if (token.stop_possible()) requested_ = [token] { return token.stop_requested(); };
   }

@@ -10,9 +10,7 @@ namespace rbfsvm {
 namespace detail {
 
 template <class Y>
-concept eigen_values = requires(const Y& y) {
-  y.derived().eval().data();
-};
+concept eigen_values = requires(const Y& y) { y.derived().eval().data(); };
 
 template <class Item>
 concept text_label = std::convertible_to<Item, std::string_view>;
@@ -22,7 +20,8 @@ template <class Y>
 struct label_type {};
 
 template <class Y>
-requires(!eigen_values<Y> && requires { typename item_of<Y>; }) struct label_type<Y> {
+  requires(!eigen_values<Y> && requires { typename item_of<Y>; })
+struct label_type<Y> {
   using type = std::conditional_t<text_label<item_of<Y>>, std::string, item_of<Y>>;
 };
 
@@ -39,7 +38,7 @@ using label_of = typename label_type<Y>::type;
 /// One item for each row: an Eigen row or column, or any range. The items are numbers, enums or strings.
 template <class Y>
 concept label_range = detail::eigen_values<Y> || std::is_enum_v<detail::item_of<Y>> ||
-    std::is_arithmetic_v<detail::item_of<Y>> || detail::text_label<detail::item_of<Y>>;
+                      std::is_arithmetic_v<detail::item_of<Y>> || detail::text_label<detail::item_of<Y>>;
 
 /// The same with numbers alone.
 template <class Y>
@@ -60,8 +59,8 @@ class weight_vector : public Eigen::VectorXd {
   weight_vector(const Eigen::DenseBase<Values>& values) : Eigen::VectorXd(values.template cast<double>()) {}
 
   template <detail::number_range Range>
-  requires(!detail::eigen_values<Range>) weight_vector(const Range& values)
-      : Eigen::VectorXd(detail::size_of(values)) {
+    requires(!detail::eigen_values<Range>)
+  weight_vector(const Range& values) : Eigen::VectorXd(detail::size_of(values)) {
     double* next = data();
     for (const auto value : values) *next++ = static_cast<double>(value);
   }

@@ -74,7 +74,8 @@ void check_is_vector(const X& x) {
 
 /// One sample as a checked row of T, copied into `memory`.
 template <class T, number_range X>
-requires(!eigen_matrix<X>) row_view<T> to_row(const X& x, scratch& memory) {
+  requires(!eigen_matrix<X>)
+row_view<T> to_row(const X& x, scratch& memory) {
   T* values = memory.get<T>(size_of(x));
   std::transform(std::begin(x), std::end(x), values, [](auto value) { return static_cast<T>(value); });
   const row_view<T> row{values, nullptr, size_of(x)};

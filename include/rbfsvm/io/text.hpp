@@ -22,8 +22,7 @@ struct file_place {
 /// A user's text for a message: in quotes, short, and without control characters.
 inline std::string quote(std::string_view text) {
   std::string shown(text.substr(0, 40));
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
+  std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
   return "'" + shown + (text.size() > 40 ? "...'" : "'");
 }
 

@@ -65,8 +65,8 @@ column_matrix<Scalar> gram_of(const K& kernel, const samples<Scalar>& a, const s
 
 /// The matrix of k(row i of x, row j of y).
 template <sample_matrix X, sample_matrix Y, kernel<X> K>
-requires std::same_as<detail::scalar_of<X, K>, detail::scalar_of<Y, K>> column_matrix<detail::scalar_of<X, K>>
-gram(const K& kernel, const X& x, const Y& y, int threads = 0) {
+  requires std::same_as<detail::scalar_of<X, K>, detail::scalar_of<Y, K>>
+column_matrix<detail::scalar_of<X, K>> gram(const K& kernel, const X& x, const Y& y, int threads = 0) {
   const detail::thread_limit limit(threads);
 
   const auto other = detail::checked_samples<detail::scalar_of<X, K>>(y, "y");

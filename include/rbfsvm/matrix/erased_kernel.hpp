@@ -48,15 +48,12 @@ using kernel_pointer = std::shared_ptr<const erased_kernel<Scalar>>;
 
 /// The library's own kernels and maps.
 template <class K>
-concept describes_itself = requires(const K& k) {
-  access::kernel_record(k);
-};
+concept describes_itself = requires(const K& k) { access::kernel_record(k); };
 
 /// Those with a closed form evaluate rows of any storage in double.
 template <class K, class Scalar>
-concept takes_any_row = describes_itself<K> && requires(const K& k, const row_view<Scalar>& row) {
-  k.in_double(row, row);
-};
+concept takes_any_row =
+    describes_itself<K> && requires(const K& k, const row_view<Scalar>& row) { k.in_double(row, row); };
 
 /// Calls `use` with `row` as the Eigen type that functors are passed.
 template <bool Sparse, class Scalar, class Use>

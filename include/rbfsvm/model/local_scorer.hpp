@@ -36,8 +36,7 @@ class local_scorer final : public expansion_scorer<Scalar> {
 
   void add(const row_view<Scalar>& sample, scratch& memory, double* sums) const override {
     const point<T> own = reference_->layout().template make<T>(sample, memory);
-    add_near(
-        1, [&](Index) { return own; }, [&](Index) { return sample; }, sums);
+    add_near(1, [&](Index) { return own; }, [&](Index) { return sample; }, sums);
   }
 
  private:

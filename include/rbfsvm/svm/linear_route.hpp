@@ -29,7 +29,7 @@ class linear_route {
     const training_route asked = job.options.route;
     dual_solution answer = asked == training_route::features ? features_.solve(job)
                            : asked == training_route::exact || !features_.size().factorise ? exactly()
-                           : magnitude() > largest_for_exact                               ? by_newton()
+                           : magnitude() > largest_for_exact ? by_newton()
                                                              : either_route(job.progress, exactly, by_newton);
     move_origin(answer, job.form.allowance);
     return answer;

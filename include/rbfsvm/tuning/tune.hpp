@@ -144,9 +144,7 @@ grid_result<model<scalar_of<X>, Label>> tune_on(svm_type type, const X& x, const
 
 /// What the readers return.
 template <class Data>
-concept table = requires(const Data& data) {
-  data.x, data.y, data.schema, data.missing;
-};
+concept table = requires(const Data& data) { data.x, data.y, data.schema, data.missing; };
 
 template <class Data>
 auto tune_table(svm_type type, const Data& data, tuning_options options) {
