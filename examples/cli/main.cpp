@@ -63,8 +63,9 @@ void add_train(CLI::App& app, cli::training_job& job) {
       ->check(CLI::Range(2, 2'000'000'000).description(""));
   train.add_option("--false-alarms", job.false_alarms,
                    "For type 2: hold out a quarter of the rows, and call this share of such rows novel");
-  auto* stream = train.add_flag("--stream", job.stream,
-                                "Read DATA again and again in place of holding it; needs an approximation");
+  auto* stream =
+      train.add_flag("--stream", job.stream,
+                     "Keep the rows of DATA in a temporary file, not in memory; needs an approximation");
   train.add_option("--reduced", job.how.reduced, "Then reduce the model to this many centres")
       ->excludes(stream);
   train.footer(

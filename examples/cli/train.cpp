@@ -28,7 +28,7 @@ void check(const training_job& job) {
                 (how.type != rbfsvm::svm_type::one_class || job.stream || job.folds > 0 || precomputed),
             "--false-alarms needs -s 2, and goes with none of --stream, -v and -t 4");
   refuse_if(job.stream && job.data == "-",
-            "--stream reads its file many times, so it cannot take standard input");
+            "--stream may read its file again, so it cannot take standard input");
   refuse_if(job.stream && !approximate,
             "--stream needs --nystroem, --fourier or --taylor; the exact kernel holds all rows in memory");
   refuse_if(job.stream && (job.probability == 1 || job.folds > 0),
@@ -137,14 +137,13 @@ model train_with_progress(const training_job& job, const Fit& fit_by) {
     std::cerr << "Warning: rounding called for a lambda of " << result.report.lambda << ".\n";
   if (job.quiet) return result.model;
   if (ridge) {
-    std::cout << std::setprecision(3) << "Residual " << result.report.residual << ", ";
+    std::print(std::cout, "Residual {:.3g}, ", result.report.residual);
   } else {
-    std::cout << "Objective " << std::setprecision(10) << result.report.objective << std::setprecision(3)
-              << ", KKT gap " << result.report.gap << ", ";
+    std::print(std::cout, "Objective {:.10g}, KKT gap {:.3g}, ", result.report.objective, result.report.gap);
   }
   if (result.model.support_indices().size() > 0)
     std::cout << result.model.support_indices().size() << " support vectors, ";
-  std::cout << result.report.seconds << " s\n";
+  std::println(std::cout, "{:.3g} s", result.report.seconds);
   return result.model;
 }
 

@@ -20,6 +20,22 @@ TEST_CASE("a forked child can use threads", "[process]") {
   CHECK(trained.predict(x, 2) == expected);
 }
 
+TEST_CASE("a parent and its child can read one source at once", "[process][stream]") {
+  const temporary_folder folder;
+  {
+    std::ofstream file(folder.path / "rows.txt");
+    for (int i = 0; i < 20'000; ++i) file << "1 1:" << i << '\n';
+  }
+  const auto file = open_libsvm(folder.path / "rows.txt");
+  const VectorXd expected = VectorXd::LinSpaced(20'000, 0, 19'999);
+  const pid_t child = fork();
+  int right = 0;
+  for (int pass = 0; pass < 50; ++pass) right += MatrixXd(file.rows.sample(20'000)) == expected ? 1 : 0;
+  if (child == 0) _exit(right == 50 ? 0 : 1);
+  int status = -1;
+  CHECK((waitpid(child, &status, 0) == child && status == 0 && right == 50));
+}
+
 TEST_CASE("a stack of 128 KiB is enough", "[process]") {
   static bool right = false;
   const auto work = [](void*) -> void* {

@@ -24,6 +24,16 @@ printf '1 0:1 1:1 2:0\n-1 0:2 1:0 2:1\n' >gram.txt
 rbfsvm train -q -t 4 gram.txt other.model
 rbfsvm predict gram.txt other.model other.out | at_least 100
 
+echo "streaming leaves no temporary file, and needs none"
+streamed=(rbfsvm train -q -c 10 -g 2 --nystroem 20 --stream circle.txt)
+mkdir temporary
+TMPDIR=temporary "${streamed[@]}" spooled.model
+rmdir temporary
+TMPDIR=temporary "${streamed[@]}" other.model
+cmp spooled.model other.model
+(ulimit -f 10 && "${streamed[@]}" other.model)
+cmp spooled.model other.model
+
 echo "the index base stays with the model"
 circle 600 0 >zero.txt
 rbfsvm train -q -c 10 -g 2 zero.txt zero.model

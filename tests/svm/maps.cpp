@@ -125,6 +125,20 @@ TEST_CASE("a small budget or a source gives the same model", "[maps][stream]") {
   with(nystroem_kernel(half_rbf, x, {.features = 100}));
 }
 
+TEST_CASE("a file is parsed once, and must not change", "[stream][quick]") {
+  const temporary_folder folder;
+  const auto path = folder.path / "rows.txt";
+  std::ofstream(path) << "pear 1:1 3:2\napple\npear 2:5\n";
+  const auto file = open_libsvm(path);
+  const auto written = std::filesystem::last_write_time(path);
+  std::ofstream(path) << "other text";
+  std::filesystem::last_write_time(path, written);
+  CHECK(file.rows.labels() == Eigen::Vector3d(1, 0, 1));
+  CHECK(MatrixXd(file.rows.sample(3)) == MatrixXd{{1, 0, 2}, {0, 0, 0}, {0, 5, 0}});
+  std::filesystem::last_write_time(path, written + std::chrono::hours(1));
+  CHECK_FILE_ERROR("has changed", file.rows.sample(3));
+}
+
 TEST_CASE("sources", "[stream][quick]") {
   const MatrixXd x = 5 * normal_rows(400, 2);
   const VectorXd y = noisy_labels(x).cast<double>();

@@ -1,10 +1,11 @@
 #pragma once
 
-// A data file as a source of rows, read again on each pass.
+// A data file as a source of rows.
 
 #include "../svm/row_source.hpp"
 #include "csv.hpp"
 #include "libsvm_data.hpp"
+#include "row_spool.hpp"
 
 namespace rbfsvm {
 
@@ -27,51 +28,96 @@ inline void require_rereadable(const std::filesystem::path& path) {
     fail<file_error>({name_of(path), " cannot be read twice; save it to a file first"});
 }
 
-/// `read(blocks, options, book, visitor)` makes one pass over the file.
-template <class Matrix, class Options, class Read>
-file_source<Matrix> open_source(const std::filesystem::path& path, const Options& options, Read read) {
+/// The passes over a data file. The first parse it, and fill a spool from which the later ones read.
+template <class Matrix, class Options>
+class file_passes {
   using T = typename Matrix::Scalar;
   using sink = typename row_source<Matrix>::sink;
-  require_rereadable(path);
-  const auto pass = [path = std::filesystem::absolute(path), name = detail::name_of(path),
-                     written = std::filesystem::last_write_time(path), options,
-                     read](label_book& book, schema* layout, const sink& add) {
-    std::ifstream in = open_for_reading(path);
-    line_blocks blocks(in, name);
-    read(blocks, options, book, [&](const dataset<samples<T>>& block, const schema& found) {
-      if (layout != nullptr) *std::exchange(layout, nullptr) = found;
-      add(block.x, block.y.size() > 0 ? block.y : Eigen::VectorXd::Zero(block.x.rows()));
+
+ public:
+  using reader = void(line_blocks&, const Options&, label_book&, block_visitor<T>);
+
+  file_passes(const std::filesystem::path& path, const Options& options, reader* read)
+      : path_(std::filesystem::absolute(path)), name_(name_of(path)), options_(options), read_(read) {}
+
+  /// Learns the layout and the labels' names. Until `settle`, names are numbered as they come.
+  void first_pass(const sink& add) {
+    spool_.emplace();
+    parse(book_, [&](const samples<T>& x, const Eigen::VectorXd& y, const schema& found) {
+      if (!layout_) layout_ = found;
+      add(x, y);
+      spool_->add(x, y);
     });
-    if (std::filesystem::last_write_time(path) != written)
-      fail<file_error>({name, " has changed since it was opened"});
+  }
+
+  /// Gives the names their final numbers. True if there are any, so that `first_pass` must be made again.
+  bool settle() {
+    Eigen::VectorXd none;
+    book_.sort(none);
+    return !book_.names().empty();
+  }
+
+  [[nodiscard]] schema completed(Index cols) const { return book_.completed(*layout_, cols); }
+
+  void later_pass(const sink& add) const {
+    if (spool_->is_whole()) {
+      require_unchanged();
+      return spool_->replay(add);
+    }
+    label_book own = book_;  // so that threads share nothing
+    parse(own, [&](const samples<T>& x, const Eigen::VectorXd& y, const schema&) { add(x, y); });
+  }
+
+ private:
+  void parse(label_book& book,
+             function_ref<void(const samples<T>&, const Eigen::VectorXd&, const schema&)> use) const {
+    std::ifstream in = open_for_reading(path_);
+    line_blocks blocks(in, name_);
+    read_(blocks, options_, book, [&](const dataset<samples<T>>& block, const schema& found) {
+      use(block.x, block.y.size() > 0 ? block.y : Eigen::VectorXd::Zero(block.x.rows()), found);
+    });
+    require_unchanged();
+  }
+
+  void require_unchanged() const {
+    std::error_code gone;
+    if (std::filesystem::last_write_time(path_, gone) != written_)
+      fail<file_error>({name_, " has changed since it was opened"});
+  }
+
+  std::filesystem::path path_;
+  std::string name_;
+  Options options_;
+  reader* read_;
+  std::filesystem::file_time_type written_ = std::filesystem::last_write_time(path_);
+  label_book book_{options_.labels, options_.label_names};
+  std::optional<schema> layout_;
+  std::optional<row_spool<T>> spool_;
+};
+
+template <class Matrix, class Options>
+file_source<Matrix> open_source(const std::filesystem::path& path, const Options& options,
+                                typename file_passes<Matrix, Options>::reader* read) {
+  require_rereadable(path);
+  const auto passes = std::make_shared<file_passes<Matrix, Options>>(path, options, read);
+  // A source makes its first pass when it is constructed, before any other thread can have it.
+  const auto open = [&] {
+    return row_source<Matrix>([passes, first = std::make_shared<bool>(true)](const auto& add) {
+      if (!*first) return passes->later_pass(add);
+      *first = false;
+      passes->first_pass(add);
+    });
   };
-  // The first pass learns the labels' names, and later ones each get a copy of them, so threads share
-  // nothing.
-  struct learned {
-    label_book book;
-    schema layout = {};
-    bool settled = false;
-  };
-  const auto known = std::make_shared<learned>(learned{{options.labels, options.label_names}});
-  const auto any_pass = [pass, known](const sink& add) {
-    if (!known->settled) return pass(known->book, &known->layout, add);
-    label_book own = known->book;
-    pass(own, nullptr, add);
-  };
-  file_source<Matrix> source{row_source<Matrix>(any_pass)};
+  file_source<Matrix> source{open()};
   if (source.rows.rows() == 0) fail<file_error>({detail::name_of(path), " has no rows of data"});
-  Eigen::VectorXd none;
-  known->book.sort(none);
-  known->settled = true;
-  if (!known->book.names().empty())
-    source.rows = row_source<Matrix>(any_pass);  // now they have their numbers
-  describe(source, known->book.completed(known->layout, source.rows.cols()));
+  if (passes->settle()) source.rows = open();
+  describe(source, passes->completed(source.rows.cols()));
   return source;
 }
 
 }  // namespace detail
 
-/// Opens a LIBSVM file without loading it. Each pass of training reads it again.
+/// Opens a LIBSVM file without loading it.
 template <real T = double>
 file_source<sparse_matrix<T>> open_libsvm(const std::filesystem::path& path,
                                           const libsvm_options& options = {}) {

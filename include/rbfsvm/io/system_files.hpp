@@ -1,14 +1,17 @@
 #pragma once
 
-// What writing a file safely needs of the operating system, beyond the standard library.
+// What safe and temporary files need of the operating system, beyond the standard library.
 
 #include <fcntl.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #ifdef _WIN32
 #include <io.h>
 #include <sys/stat.h>
+
+#include <mutex>
 #else
 #include <sys/resource.h>
 #include <unistd.h>
@@ -27,6 +30,25 @@ inline std::FILE* open_for_writing(const std::filesystem::path& path, bool fresh
   return descriptor < 0 ? nullptr : _fdopen(descriptor, "wb");
 }
 
+inline std::filesystem::path folder_for_large_files() {
+  std::error_code ignored;
+  return std::filesystem::temp_directory_path(ignored);
+}
+
+/// A new file in the folder, which is deleted when it is closed. Null if there can be none.
+inline std::FILE* open_nameless(const std::filesystem::path& folder) {
+  std::wstring name = (folder / "rbfsvm-XXXXXX").native();
+  return _wmktemp_s(name.data(), name.size() + 1) == 0 ? _wfopen(name.c_str(), L"w+bxD") : nullptr;
+}
+
+/// Several threads can read at once.
+inline bool read_at(std::FILE* file, std::uintmax_t offset, char* to, std::size_t bytes) {
+  static std::mutex guard;
+  const std::scoped_lock lock(guard);
+  return _fseeki64(file, static_cast<long long>(offset), SEEK_SET) == 0 &&
+         std::fread(to, 1, bytes, file) == bytes;
+}
+
 inline std::FILE* open_descriptor(const std::filesystem::path& /*path*/) { return nullptr; }
 inline bool reach_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
 inline bool may_write(const std::filesystem::path& path) { return _waccess(path.c_str(), 2) == 0; }
@@ -37,6 +59,34 @@ inline std::uintmax_t file_size_limit() { return std::numeric_limits<std::uintma
 /// With `fresh`, the file must not exist yet.
 inline std::FILE* open_for_writing(const std::filesystem::path& path, bool fresh) {
   return std::fopen(path.c_str(), fresh ? "wbx" : "wb");
+}
+
+/// Not /tmp, which is often held in memory.
+inline std::filesystem::path folder_for_large_files() {
+  const char* chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): the library sets none
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
+}
+
+/// A new file in the folder, which only this user can read and which no crash leaves behind. Null if there
+/// can be none.
+inline std::FILE* open_nameless(const std::filesystem::path& folder) {
+  std::string name = (folder / "rbfsvm-XXXXXX").native();
+  const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) return nullptr;
+  ::unlink(name.c_str());
+  std::FILE* file = ::fdopen(descriptor, "w+b");
+  if (file == nullptr) ::close(descriptor);
+  return file;
+}
+
+/// It leaves the file's position alone, which threads and forked processes share.
+inline bool read_at(std::FILE* file, std::uintmax_t offset, char* to, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t got = ::pread(::fileno(file), to + done, bytes - done, static_cast<off_t>(offset + done));
+    if (got <= 0) return false;
+    done += static_cast<std::size_t>(got);
+  }
+  return true;
 }
 
 /// Null unless the path is /dev/fd/N. Opening that by name would truncate the file behind it.
