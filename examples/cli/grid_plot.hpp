@@ -56,9 +56,8 @@ inline std::string stage_cells(const rbfsvm::metric& metric, const rbfsvm::grid_
   }
   std::string data = "$cells << END\n";
   for (const auto& [place, score] : scores)
-    data += sentence({place, " ", score, " ",
-                      std::isnan(score) ? "failed" : support::to_text(score, std::chars_format::general, 4),
-                      "\n"});
+    data +=
+        sentence({place, " ", score, " ", std::isnan(score) ? "failed" : std::format("{:.4g}", score), "\n"});
   return data + "END\n";
 }
 

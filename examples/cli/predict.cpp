@@ -8,14 +8,13 @@ namespace {
 
 /// Anything but a model, a binary file, or data: a line with a number beside another, or in a row of cells.
 bool may_be_predictions(std::string_view start) {
-  if (is_model(start) || start.find('\0') != std::string_view::npos) return false;
+  if (is_model(start) || start.contains('\0')) return false;
   const std::string header = std::string(start.substr(0, start.find('\n'))) + ",";
-  if (header.starts_with("labels") || header.find(",prediction,") != std::string::npos) return true;
+  if (header.starts_with("labels") || header.contains(",prediction,")) return true;
   std::istringstream lines{std::string(start)};
   for (std::string line; std::getline(lines, line);) {
     const bool has_cells = line.find_first_of(",;|\t") != std::string::npos;
-    std::ranges::replace_if(
-        line, [](char c) { return std::string_view(",;|:\"").find(c) != std::string_view::npos; }, ' ');
+    std::ranges::replace_if(line, [](char c) { return std::string_view(",;|:\"").contains(c); }, ' ');
     std::istringstream words(line);
     const auto numbers =
         std::count_if(std::istream_iterator<std::string>(words), {},

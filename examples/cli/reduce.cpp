@@ -7,7 +7,7 @@ namespace {
 
 void print_report(const rbfsvm::reduce_report& report, rbfsvm::svm_type type) {
   const auto figure = [&](double value) {
-    return is_regressor(type) ? sentence({value}) : support::fixed(100 * value, 2) + "%";
+    return is_regressor(type) ? sentence({value}) : std::format("{:.2f}", 100 * value) + "%";
   };
   std::cout << (report.reduced ? sentence({report.centres, " centres in ", report.bytes, " bytes, from ",
                                            report.original_bytes, ".\n"})

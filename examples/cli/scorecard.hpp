@@ -56,19 +56,19 @@ class confusion_matrix {
     for (const auto& item : names_) rows[0].push_back(item.second);
     rows[0].insert(rows[0].end(), {"rows", "precision %", "recall %", "F1 %"});
     const auto percent = [](double part, double whole) {
-      return whole > 0 ? support::fixed(100 * part / whole, 1) : "-";
+      return whole > 0 ? std::format("{:.1f}", 100 * part / whole) : "-";
     };
     for (const auto& [own, name] : names_) {
       auto& row = rows.emplace_back(1, name);
       double actual = 0;
       double predicted = 0;
       for (const auto& other : names_) {
-        row.push_back(support::fixed(counts_[{own, other.first}], 0));
+        row.push_back(std::format("{:.0f}", counts_[{own, other.first}]));
         actual += counts_[{own, other.first}];
         predicted += counts_[{other.first, own}];
       }
       const double right = counts_[{own, own}];
-      row.insert(row.end(), {support::fixed(actual, 0), percent(right, predicted), percent(right, actual),
+      row.insert(row.end(), {std::format("{:.0f}", actual), percent(right, predicted), percent(right, actual),
                              percent(2 * right, actual + predicted)});
     }
     std::cout << support::aligned(rows);

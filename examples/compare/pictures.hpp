@@ -93,10 +93,8 @@ inline std::string axis(const problem& data, int column, double low, double high
   std::string ticks;
   for (const double share : {0.1, 0.5, 0.9}) {
     const double place = low + share * (high - low);
-    ticks += sentence(
-        {ticks.empty() ? "'" : ", '",
-         support::to_text((place - scale.to) / scale.factor + scale.from, std::chars_format::general, 3),
-         "' ", place});
+    ticks += sentence({ticks.empty() ? "'" : ", '",
+                       std::format("{:.3g}", (place - scale.to) / scale.factor + scale.from), "' ", place});
   }
   return sentence({"set ", letter, "range [", low, ":", high, "]\nset ", letter, "tics (", ticks, ")\nset ",
                    letter, "label ",

@@ -8,8 +8,7 @@ namespace compare {
 
 /// Shares are in percent.
 inline std::string score_text(const problem& data, double value) {
-  return data.regression ? support::to_text(value, std::chars_format::general, 4)
-                         : support::fixed(100 * value, 2);
+  return data.regression ? std::format("{:.4g}", value) : std::format("{:.2f}", 100 * value);
 }
 
 inline std::string score_name(const problem& data) {
@@ -17,7 +16,6 @@ inline std::string score_name(const problem& data) {
 }
 
 inline void print_table(const problem& data, const std::vector<candidate>& results) {
-  using support::fixed;
   std::vector<std::vector<std::string>> rows{
       {"kernel", "features", score_name(data), "+/-", data.regression ? "RMS from exact" : "agreement %",
        "kernel RMSE", "train s", "predict s", "operations", "model KiB"}};
@@ -29,9 +27,11 @@ inline void print_table(const problem& data, const std::vector<candidate>& resul
     rows.back().insert(
         rows.back().end(),
         {score_text(data, c.mean(&measurement::agreement)),
-         c.kernel == "reduced" ? "-" : fixed(c.mean(&measurement::kernel_rmse), 6),
-         fixed(c.mean(&measurement::train_seconds), 3), fixed(c.mean(&measurement::predict_seconds), 4),
-         fixed(c.mean(&measurement::operations), 0), fixed(c.mean(&measurement::model_bytes) / 1024, 1)});
+         c.kernel == "reduced" ? "-" : std::format("{:.6f}", c.mean(&measurement::kernel_rmse)),
+         std::format("{:.3f}", c.mean(&measurement::train_seconds)),
+         std::format("{:.4f}", c.mean(&measurement::predict_seconds)),
+         std::format("{:.0f}", c.mean(&measurement::operations)),
+         std::format("{:.1f}", c.mean(&measurement::model_bytes) / 1024)});
   }
   std::cout << '\n'
             << support::aligned(rows)
@@ -79,7 +79,8 @@ inline void recommend(const problem& data, const settings& given, const std::vec
             << (choice == &exact
                     ? "No approximation is both within a standard error of it and three times cheaper."
                     : sentence({"It is within a standard error of the exact model, and predicts with ",
-                                support::fixed(cost(exact) / cost(*choice), 0), " times fewer operations."}))
+                                std::format("{:.0f}", cost(exact) / cost(*choice)),
+                                " times fewer operations."}))
             << " To train it on all rows:\n"
             << training_command(data, given, *choice) << std::endl;
 }

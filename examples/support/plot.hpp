@@ -13,11 +13,10 @@ namespace support {
 /// A gnuplot string that shows `text` as it is. Every byte is written in octal, even a digit, which gnuplot
 /// would read as a part of the code before it.
 inline std::string plot_text(std::string_view text) {
-  std::ostringstream quoted;
-  quoted << '"' << std::oct << std::setfill('0');
+  std::string quoted = "\"";
   for (const char c : text)
-    quoted << '\\' << std::setw(3) << std::max<int>(static_cast<unsigned char>(c), ' ');
-  return quoted.str() + '"';
+    quoted += std::format("\\{:03o}", std::max<int>(static_cast<unsigned char>(c), ' '));
+  return quoted + '"';
 }
 
 /// Draws a PNG. The shell gets a fixed command, in which --default-settings keeps ~/.gnuplot from changing

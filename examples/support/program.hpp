@@ -44,7 +44,7 @@ inline void add_threads_option(CLI::App& app) {
 /// CLI11 would read a whole number with a leading 0 as octal.
 inline void read_decimals(CLI::App& app) {
   for (CLI::Option* option : app.get_options()) {
-    if (option->get_type_name().find("INT") == std::string::npos) continue;
+    if (!option->get_type_name().contains("INT")) continue;
     option->transform([](const std::string& word) {
       const auto number = to_number<long long>(word);
       return number ? to_text(*number) : word;

@@ -7,7 +7,7 @@
 namespace support {
 
 inline std::string label_text(const rbfsvm::schema& schema, double label) {
-  return schema.label_names.empty() ? to_text(label, std::chars_format::general, 16)
+  return schema.label_names.empty() ? std::format("{:.16g}", label)
                                     : quote(schema.label_names[static_cast<std::size_t>(label)]);
 }
 
@@ -104,9 +104,8 @@ void check_kernel(const rbfsvm::samples<T>& rows, double gamma, bool scaled) {
   const Index lonely = ((k.array() > T{0.01F}).colwise().count() <= 1).count();
   const double usual =
       rbfsvm::rbf_kernel<double>::from_data(rows.middle_rows(0, std::min<Index>(rows.rows(), 500))).gamma();
-  const std::string remedy =
-      sentence({scaled ? "" : "scale the features (--scale), or ", "try -g ",
-                to_text(usual, std::chars_format::general, 2), ", or let rbfsvm tune choose.\n"});
+  const std::string remedy = sentence({scaled ? "" : "scale the features (--scale), or ", "try -g ",
+                                       std::format("{:.2g}", usual), ", or let rbfsvm tune choose.\n"});
   if (lonely >= 18)
     std::cerr << "Warning: at gamma = " << gamma
               << " the kernel matrix is nearly the identity, so the model can only recall its training rows; "

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <format>
 #include <iomanip>
 #include <rbfsvm/rbfsvm.hpp>
 #include <sstream>
@@ -11,15 +12,11 @@
 
 namespace support {
 
-/// By default the shortest text that reads back as the same number. `format` goes to std::to_chars.
-template <class T, class... Format>
-std::string to_text(T number, Format... format) {
-  std::array<char, 400> digits;  // the largest double, written out
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number, format...).ptr};
-}
-
-inline std::string fixed(double value, int decimals) {
-  return to_text(value, std::chars_format::fixed, decimals);
+/// The shortest text that reads back as the same number.
+template <class T>
+std::string to_text(T number) {
+  std::array<char, 32> digits;
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
 }
 
 using rbfsvm::to_number;
@@ -29,7 +26,7 @@ struct phrase {
   // NOLINTBEGIN(google-explicit-constructor)
   phrase(const std::convertible_to<std::string_view> auto& words) : text(std::string_view(words)) {}
   phrase(std::integral auto whole) : text(to_text(whole)) {}
-  phrase(std::floating_point auto number) : text(to_text(number, std::chars_format::general, 6)) {}
+  phrase(std::floating_point auto number) : text(std::format("{:.6g}", number)) {}
   // NOLINTEND(google-explicit-constructor)
 
   std::string text;
@@ -59,8 +56,7 @@ inline std::string csv_cell(const std::string& text) {
 /// One word for a POSIX shell.
 inline std::string shell_word(const std::string& text) {
   const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_./:=,+-").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 || std::string_view("_./:=,+-").contains(static_cast<char>(c));
   };
   if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
   std::string word = "'";

@@ -188,7 +188,7 @@ Index write_c_predictions(c_writer& out, const model_parts<T>& parts) {
 
 inline void check_c_name(std::string_view name) {
   constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  if (name.empty() || name.size() > 40 || letters.find(name[0]) == std::string_view::npos ||
+  if (name.empty() || name.size() > 40 || !letters.contains(name[0]) ||
       name.find_first_not_of(sentence({letters, "0123456789_"})) != std::string_view::npos)
     fail({"the name must be a letter and then up to 39 letters, digits or underscores, as in C"});
 }

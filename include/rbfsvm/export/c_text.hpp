@@ -60,8 +60,7 @@ class c_writer {
       std::string quoted = "\"";
       for (const char letter : item) {
         const int code = static_cast<unsigned char>(letter);
-        const bool plain =
-            code >= ' ' && code <= '~' && std::string_view("\"\\?*").find(letter) == std::string_view::npos;
+        const bool plain = code >= ' ' && code <= '~' && !std::string_view("\"\\?*").contains(letter);
         quoted += plain ? std::string(1, letter) : sentence({"\\", code / 64, code / 8 % 8, code % 8});
       }
       return quoted + "\"";

@@ -51,7 +51,7 @@ inline void drop_padding(list<std::string_view>& cells) {
 template <class T = double>
 std::optional<T> cell_number(std::string_view cell, char decimal_mark) {
   if (decimal_mark == '.') return to_number<T>(cell);
-  if (cell.find('.') != std::string_view::npos) return std::nullopt;
+  if (cell.contains('.')) return std::nullopt;
   std::string copy(cell);
   std::replace(copy.begin(), copy.end(), decimal_mark, '.');
   return to_number<T>(copy);
@@ -60,7 +60,7 @@ std::optional<T> cell_number(std::string_view cell, char decimal_mark) {
 /// A number under either decimal mark.
 inline std::optional<double> any_number(std::string_view cell) {
   if (const auto number = to_number(cell)) return number;
-  return cell.size() < 40 && cell.find(',') != std::string_view::npos ? cell_number(cell, ',') : std::nullopt;
+  return cell.size() < 40 && cell.contains(',') ? cell_number(cell, ',') : std::nullopt;
 }
 
 struct csv_record {

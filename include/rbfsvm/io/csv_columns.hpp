@@ -11,17 +11,17 @@ namespace rbfsvm::detail {
 
 inline bool is_label_name(std::string_view name) {
   constexpr std::string_view usual[] = {"label", "labels", "class", "target"};
-  return std::find(std::begin(usual), std::end(usual), lower_case(name)) != std::end(usual);
+  return std::ranges::contains(usual, lower_case(name));
 }
 
 /// Such as id, Row, user_id or PassengerId. pandas calls a column that had no name "Unnamed: 0".
 inline bool is_id_name(std::string_view name) {
   constexpr std::string_view usual[] = {"id", "uuid", "row", "rowid", "rownames", "rownumber", "unnamed: 0"};
   const std::string lower = lower_case(name);
-  if (std::find(std::begin(usual), std::end(usual), lower) != std::end(usual)) return true;
+  if (std::ranges::contains(usual, lower)) return true;
   if (!lower.ends_with("id")) return false;
   const char before = name[name.size() - 3];
-  return std::string_view("_ .-").find(before) != std::string_view::npos ||
+  return std::string_view("_ .-").contains(before) ||
          (before >= 'a' && before <= 'z' && name[name.size() - 2] == 'I');
 }
 
@@ -150,8 +150,7 @@ class csv_columns {
     if (auto text = where([&](Index j) { return numeric_[j] == 0 && (j == last || !names_rows(j)); });
         !text.empty() && !measured)
       return and_last(text, looks_like_classes(last));
-    if (const auto y = column_named("y");
-        y && !column_named("x") && std::count(columns.begin(), columns.end(), *y) > 0)
+    if (const auto y = column_named("y"); y && !column_named("x") && std::ranges::contains(columns, *y))
       return {*y};
     if (!usual.empty()) return usual;
     const auto is_rival = [&](Index j) { return j != last && looks_like_classes(j) && varies(j); };

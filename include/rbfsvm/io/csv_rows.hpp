@@ -106,7 +106,7 @@ class row_parser {
     std::string word = lower_case(trim(cell));
     std::erase_if(word, [](char c) { return c == '"' || c == ':'; });
     if (above.empty() || (word != "total" && word != "totals" && word != "grand total" && word != "sum") ||
-        above.find(cell) != std::string_view::npos)
+        above.contains(cell))
       return;
     file_place{name, block.first_line + static_cast<Index>(count_of('\n', above))}.fail(
         {"this looks like a row of totals, not a sample; remove it"});
@@ -134,7 +134,7 @@ class row_parser {
       if (options_.labels != label_kind::text && options_.is_missing(label)) label = {};
       if (label.empty() && !options_.keep_unlabelled) return ++block.unlabelled_rows, false;
       const char mark = layout_.decimal_mark;
-      if (mark != '.' && label.find(mark) != std::string_view::npos && cell_number(label, mark)) {
+      if (mark != '.' && label.contains(mark) && cell_number(label, mark)) {
         std::string& copy = block.rewritten.emplace_back(label);
         copy[copy.find(mark)] = '.';
         label = copy;

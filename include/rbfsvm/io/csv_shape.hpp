@@ -71,7 +71,7 @@ class csv_shape : public csv_columns {
 
   /// In a table of words alone, a header is a first row of which no cell stands again below it.
   [[nodiscard]] bool is_header_of_words(Index start) const {
-    if (std::count(numeric_.begin(), numeric_.end(), 1) > 0 || rows_.size() < start + 3) return false;
+    if (std::ranges::contains(numeric_, 1) || rows_.size() < start + 3) return false;
     for (Index i = start + 1; i < rows_.size(); ++i) {
       for (Index j = 0; j < width; ++j) {
         if (rows_[i][j] == rows_[start][j]) return false;
@@ -121,7 +121,7 @@ class csv_shape : public csv_columns {
         if (names_row < 0 || naming(rows_[i]) >= naming(rows_[names_row])) names_row = i;
         data_row = i + 1;
       }
-      if (is_data(rows_[i]) || std::count(numeric_.begin(), numeric_.end(), 1) == 0) break;
+      if (is_data(rows_[i]) || !std::ranges::contains(numeric_, 1)) break;
     }
     if (names_row < 0 && start < rows_.size()) {
       if (header ? *header : is_header_of_words(start)) names_row = start;

@@ -132,8 +132,7 @@ class csv_survey {
       const bool starts_as_amount =
           cell.find_first_of("0123456789") <=
           cell.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz#");
-      std::erase_if(
-          cell, [](char c) { return std::string_view("0123456789.,' ").find(c) != std::string_view::npos; });
+      std::erase_if(cell, [](char c) { return std::string_view("0123456789.,' ").contains(c); });
       if (cell.starts_with('-')) cell.erase(0, 1);
       return starts_as_amount && cell.find_first_of("-/:") == std::string::npos ? cell : "/";
     };

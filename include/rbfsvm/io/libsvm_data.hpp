@@ -140,7 +140,7 @@ parsed_block<T> parse_libsvm(const text_block& block, std::string_view name, con
     line = line.substr(0, line.find('#'));
     const std::string_view label = take_word(line);
     if (label.empty()) continue;
-    if (label.find(':') != std::string_view::npos)
+    if (label.contains(':'))
       place.fail({"the line starts with ", quote(label), " where its label should be"});
     if (label.find_first_of(",;") != std::string_view::npos) {
       place.fail({"the label ", quote(label),

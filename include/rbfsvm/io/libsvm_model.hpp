@@ -34,8 +34,7 @@ class libsvm_header {
       const std::string_view key = take_word(line);
       if (key == "SV") break;
       if (key.empty()) continue;
-      if (std::find(std::begin(keys), std::end(keys), key) == std::end(keys))
-        place.fail({quote(key), " is not a key of a LIBSVM model"});
+      if (!std::ranges::contains(keys, key)) place.fail({quote(key), " is not a key of a LIBSVM model"});
       if (!lines_.insert({key, {trim(line), place}}).second) place.fail({quote(key), " is repeated"});
     }
     end_ = place;

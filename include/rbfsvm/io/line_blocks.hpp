@@ -39,8 +39,7 @@ class line_blocks {
       // What is pending holds no whole line, unless it is the start of the file.
       if (more_ && !(line_ == 1 && size == block_bytes))  // the constructor has read the first block
         more_ = read_more(in_, name_, pending_, std::min(size, max_line_bytes + 1 - pending_.size()));
-      if (line_ == 1 && pending_.find('\n') == std::string::npos)
-        bare_returns_ = pending_.find('\r') < pending_.size() - 1;
+      if (line_ == 1 && !pending_.contains('\n')) bare_returns_ = pending_.find('\r') < pending_.size() - 1;
       if (bare_returns_) std::replace(pending_.begin(), pending_.end(), '\r', '\n');
       end = more_ ? last_boundary() : pending_.size();
       if (!more_) break;
@@ -93,7 +92,7 @@ class line_blocks {
     if (lower_case(line.substr(0, 9)) == "@relation")
       refuse("this is an ARFF file, which is not read; the lines after @data are CSV, so save those alone");
     if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
-        start.substr(0, 4096).find('\0') != std::string_view::npos) {
+        start.substr(0, 4096).contains('\0')) {
       refuse("this is UTF-16 or binary, from column 1 on; save it as UTF-8 text");
     }
   }
@@ -101,7 +100,7 @@ class line_blocks {
   /// The end of the last whole line, or 0.
   [[nodiscard]] std::size_t last_boundary() const {
     std::size_t end = pending_.rfind('\n') + 1;
-    if (!quotes_ || pending_.find('"') == std::string::npos) return end;
+    if (!quotes_ || !pending_.contains('"')) return end;
     const auto quotes_between = [&](std::size_t first, std::size_t last) {
       return std::count(pending_.data() + first, pending_.data() + last, '"');
     };

@@ -20,7 +20,8 @@
 namespace rbfsvm {
 namespace detail {
 
-/// As std::from_chars, which libc++ has for integers only. Null if there is no number that double can hold.
+/// As std::from_chars, which Emscripten's libc++ has for integers only. Null if there is no number that
+/// double can hold.
 inline const char* read_double(const char* first, const char* last, double& value) {
 #ifdef __cpp_lib_to_chars
   const auto [end, error] = std::from_chars(first, last, value);

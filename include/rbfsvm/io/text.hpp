@@ -70,7 +70,7 @@ inline bool means_missing(std::string_view word) {
   if (word.size() > 5 || (!word.empty() && word[0] >= '0' && word[0] <= '9')) return false;
   const std::string lower = lower_case(word);
   constexpr std::string_view marks[] = {"?", "na", "n/a", "#n/a", "nan", "-nan", "null"};
-  return word.empty() || std::find(std::begin(marks), std::end(marks), lower) != std::end(marks);
+  return word.empty() || std::ranges::contains(marks, lower);
 }
 
 }  // namespace rbfsvm::detail
