@@ -26,7 +26,7 @@ TEMPLATE_TEST_CASE("elementary functions are right in every lane", "[tile][quick
       typename simd<T, Bytes>::vector cosine;
       load(value, &x[i]);
       sin_cos_pi(sine, cosine, value);
-      exp2_of_negative(value);
+      exp2_up_to<0>(value);
       store(&powers[i], value);
       store(&sines[i], sine);
       store(&cosines[i], cosine);

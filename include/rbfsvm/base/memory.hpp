@@ -108,7 +108,6 @@ RBFSVM_INLINE inline void transpose_square(V (&rows)[Side]) {
 template <class T, class RowOf>
 void transpose_rows(const RowOf& row_of, Index rows, Index cols, strided<T> to) {
   constexpr int side = 16 / sizeof(T);
-
   const Index whole_rows = rows / side * side;
   const Index whole_cols = cols / side * side;
   for (Index top = 0; top < whole_rows; top += 64) {

@@ -77,11 +77,6 @@ RBFSVM_INLINE inline void exp2_up_to(V& x) {
   exp2_in_range(x);
 }
 
-template <class V>
-RBFSVM_INLINE inline void exp2_of_negative(V& x) {
-  exp2_up_to<0>(x);
-}
-
 /// 1 / sqrt(x) within 4%, for x that is not negative: halving the bits halves the exponent.
 template <class V>
 RBFSVM_INLINE inline void rough_inverse_root(V& out, const V& x) {

@@ -104,7 +104,7 @@ class taylor_kernel {
       using lane = detail::lane_of<V>;
       const V product = value;
       V term = mean_norm * static_cast<lane>(-std::numbers::log2e);
-      detail::exp2_of_negative(term);
+      detail::exp2_up_to<0>(term);
       value = term;
       for (int j = 1; j <= degree; ++j) {
         term *= product * static_cast<lane>(reciprocals[static_cast<std::size_t>(j)]);

@@ -64,7 +64,7 @@ class rbf_kernel {
     template <class V>
     RBFSVM_INLINE void finish(V& value, const V& mean_norm) const {
       value -= mean_norm;
-      detail::exp2_of_negative(value);
+      detail::exp2_up_to<0>(value);
     }
   };
   [[nodiscard]] form dot_form() const { return {static_cast<double>(gamma_)}; }

@@ -50,7 +50,7 @@ class sigmoid_kernel {
       using lane = detail::lane_of<V>;
       const V t = (value + static_cast<lane>(coef0)) * static_cast<lane>(2 * std::numbers::log2e);
       V e = t < 0 ? t : -t;
-      detail::exp2_of_negative(e);
+      detail::exp2_up_to<0>(e);
       value = (t < 0 ? e - 1 : 1 - e) / (1 + e);
     }
   };

@@ -170,7 +170,6 @@ class reference_points {
   kernel_pointer<Scalar> kernel_;
   dot_geometry geometry_;
   samples<Scalar> x_;
-
   frame frame_;
   point_set<T> points_;
   double largest_norm_ = 0;
