@@ -130,3 +130,13 @@ TEST_CASE("the reported gap bounds the true one at a huge C", "[solver]") {
   CHECK(check.gap() <= fit.report.gap);
   CHECK(fit.report.gap <= 1e-3);
 }
+
+TEST_CASE("wide rows give the same model whatever the cache holds", "[solver]") {
+  const auto x = normal_rows<float>(4000, 600);  // enough for rows to be kept in batches
+  const VectorXi y = (x.col(0).array() > 1.5F).cast<int>();
+  const auto kernel = rbf_kernel<float>::from_gamma(1e-4);
+  const auto ample = train_svc(kernel, x, y, {.c = 100});
+  const auto tight = train_svc(kernel, x, y, {.c = 100, .memory_mib = 4});
+  CHECK(ample.report.kernel_evaluations < tight.report.kernel_evaluations);
+  CHECK(all_coefficients(ample.model, 4000) == all_coefficients(tight.model, 4000));
+}

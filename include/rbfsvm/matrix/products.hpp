@@ -35,17 +35,21 @@ void fill(const column_set<T>& columns, slice<int> rows, const LineOf& line_of) 
   // Long runs are written faster, but a task's panels must stay in the second-level cache, and its rows in
   // the third.
   const Index width = std::max(columns.strip(), (columns.cost() > 200 ? 1 : 2) * panel_width);
-  const Index across = divide_up(columns.size(), width);
+  // With few rows a task takes several strips, since each fetches the next.
+  const Index run = (rows.size() <= 2 * tile_height && columns.size() >= 64 * width ? 4 : 1) * width;
+  const Index across = divide_up(columns.size(), run);
   const Index height = (across >= 8 ? 20 : 2) * tile_height;
   parallel_for(across * divide_up(rows.size(), height), work_of(columns, rows), [&](Index task) {
-    const Index first = task % across * width;
-    const Index count = std::min(width, columns.size() - first);
+    const Index start = task % across * run;
     const Index offset = task / across * height;
-    for_each_tile(columns, rows.part(offset, height), first, count,
-                  [&](Index top, Index size, strided<T> tile) {
-                    for (Index r = 0; r < size; ++r)
-                      std::copy_n(tile[r], count, line_of(offset + top + r) + first);
-                  });
+    for (Index first = start; first < std::min(start + run, columns.size()); first += width) {
+      const Index count = std::min(width, columns.size() - first);
+      for_each_tile(columns, rows.part(offset, height), first, count,
+                    [&](Index top, Index size, strided<T> tile) {
+                      for (Index r = 0; r < size; ++r)
+                        std::copy_n(tile[r], count, line_of(offset + top + r) + first);
+                    });
+    }
   });
 }
 

@@ -26,6 +26,15 @@ class row_cache {
   /// Null unless it is kept.
   const T* operator[](int row) const { return rows_.empty() ? nullptr : rows_[row]; }
 
+  /// How many rows cost little more to keep than one, because the time goes to reading the columns from
+  /// memory.
+  [[nodiscard]] Index batch() const {
+    constexpr double cached_work = 2e6;
+    return static_cast<double>(samples_.size()) * matrix_.cost() > cached_work
+               ? std::min(room_, tile_height / 2)
+               : 0;
+  }
+
   const column_set<T>& all_columns() {
     if (!columns_) columns_ = matrix_.columns(samples_);
     return *columns_;
@@ -62,7 +71,6 @@ class row_cache {
     }
     --room_;
     --unused_;
-
     return std::exchange(next_, next_ + stride_);
   }
 

@@ -49,6 +49,25 @@ class submatrix {
     return all_->block;
   }
 
+  /// Says that the rows at `places` are about to be needed. If a few must be computed, those of the most
+  /// `urgency(place)` fill up their batch.
+  void expect(slice<int> places, function_ref<double(Index)> urgency) {
+    row_cache<T>& cache = all_->cache;
+    if (cache.batch() == 0) return;
+    list<int> rows = rows_of(places);
+    const Index missing = misses(rows);
+    if (missing == 0 || missing >= cache.batch()) return;
+    list<std::pair<double, int>> others;
+    for (Index k = 0; k < variables_.size(); ++k) {
+      const int row = all_->distinct.places[variables_[k]];
+      if (cache[row] == nullptr) others.emplace_back(-urgency(k), row);
+    }
+    const Index count = std::min(others.size(), cache.batch() - missing);
+    std::ranges::nth_element(others, others.begin() + count);
+    for (Index k = 0; k < count; ++k) rows.push_back(others[k].second);
+    all_->evaluations += cache.keep(rows);
+  }
+
   /// sums[j] += the sum over r of factors[r] * the entry (places[r], j).
   [[gnu::noinline]] void add_rows(slice<int> places, slice<double> factors, double* sums) {
     if (all_->block.is_deferred()) return all_->block.add_rows(places, factors, sums);
@@ -59,7 +78,6 @@ class submatrix {
     const list<double> totals = moved.totals(factors);
     all_->evaluations += all_->cache.keep(moved.items);
     list<double> found(columns_.items.size());
-
     with_rows(moved.items, columns_.items, packed_, [&](const column_set<T>& columns, slice<int> rows) {
       accumulate(columns, rows, totals, found.data());
     });
@@ -103,6 +121,10 @@ class submatrix {
       const bool adjacent = std::adjacent_find(columns, columns + count,
                                                [](int a, int b) { return a + 1 != b; }) == columns + count;
       for (Index r = rows.size() - 1; r >= misses; --r) {  // from the bottom, to spread the computed rows
+        // Kept rows are far apart in memory, where the processor cannot guess the next.
+        if (const T* later = r >= rows_ahead ? cache_[rows[r - rows_ahead]] : nullptr) {
+          for (Index j = 0; j < count; j += adjacent ? 16 : 4) __builtin_prefetch(later + columns[j]);
+        }
         const T* kept = cache_[rows[r]];
         T* line = out[r];
         if (kept == nullptr) {
@@ -118,6 +140,8 @@ class submatrix {
     }
 
    private:
+    static constexpr Index rows_ahead = 4;
+
     const row_cache<T>& cache_;
     slice<int> columns_;
     const column_set<T>* computed_;

@@ -114,6 +114,7 @@ class panels {
       : size_(chosen.size()),
         slots_(layout.slot_count()),
         dense_(layout.dense()),
+        streams_(times(size_, slots_) > cached_values),
         strip_(strip_of(layout)),
         values_(area(round_up(size_, panel_width), slots_)),
         half_norms_(round_up(size_, panel_width)),
@@ -136,7 +137,8 @@ class panels {
       const Index panel = (first + j) / panel_width;
       const strided<const T> lines{&values_[(first + j) * slots_], panel_width};
       if (dense_) {
-        dense_tile<T>({rows.dense, rows.size}, {lines, {&live_[panel * slots_], live_counts_[panel]}},
+        const T* next = streams_ && first + j + panel_width < size_ ? lines[slots_] : nullptr;
+        dense_tile<T>({rows.dense, rows.size}, {lines, {&live_[panel * slots_], live_counts_[panel]}, next},
                       out.from(0, j));
       } else {
         sparse_tile<T>({rows.head, rows.size}, lines, out.from(0, j));
@@ -149,6 +151,9 @@ class panels {
   }
 
  private:
+  /// More than these come from memory on each pass, so the next panel is fetched while one is in use.
+  static constexpr double cached_values = 1e6;
+
   void pack(const point_set<T>& points, slice<int> chosen, Index first) {
     const strided<T> lines{&values_[first * slots_], panel_width};
     if (!dense_ || chosen.size() < panel_width) std::fill_n(lines.data, slots_ * panel_width, T{0});
@@ -175,6 +180,7 @@ class panels {
   Index size_ = 0;
   Index slots_ = 0;
   bool dense_ = true;
+  bool streams_ = false;
   Index strip_ = panel_width;
   buffer<T> values_;
   buffer<T> half_norms_;

@@ -83,16 +83,31 @@ template <class T>
 struct panel_view {
   strided<const T> lines;
   slice<int> offsets;
+  const T* next =
+      nullptr;  ///< a panel of this size that will be needed after it, and may be far from the processor
+};
+
+/// Fetches a run of memory into the cache, a little at each `advance`.
+struct read_ahead {
+  const char* place;
+  Index step;  ///< in bytes
+
+  RBFSVM_INLINE void advance() {
+    __builtin_prefetch(place, 0, 2);
+    place += step;
+  }
 };
 
 template <int Rows, class Sums, class T>
-RBFSVM_INLINE inline void multiply_block(const T* const* rows, const panel_view<T>& panel, strided<T> out) {
+RBFSVM_INLINE inline void multiply_block(const T* const* rows, const panel_view<T>& panel, strided<T> out,
+                                         read_ahead& ahead) {
   for (Index column = 0; column < panel_width; column += Sums::width) {
     Sums sums;
     const T* line = panel.lines.data + column;
     for (const int offset : panel.offsets) {
       sums.add(line, [&](int r) RBFSVM_INLINE { return rows[r][offset]; });
       line += panel.lines.stride;
+      ahead.advance();
     }
     sums.write(out.from(0, column));
   }
@@ -106,11 +121,17 @@ void dense_tile(slice<const T*> rows, panel_view<T> panel, strided<T> out) {
     // Six rows of sums, one line of the panel and a broadcast fill 32 registers at 64 bytes, and 16 below.
     constexpr int height = 6;
     using block = accumulators<T, Bytes, height, Bytes == 64 ? 4 : 2>;
-    Index r = 0;
-    for (; r + height <= rows.size(); r += height)
-      multiply_block<height, block>(&rows[r], panel, out.from(r, 0));
-    for (; r < rows.size(); ++r)
-      multiply_block<1, row_accumulators<T, Bytes>>(&rows[r], panel, out.from(r, 0));
+    // A last block of half the height or more is moved up, and computes some rows again.
+    const Index blocks = rows.size() < height ? 0 : (rows.size() + height / 2) / height;
+    read_ahead ahead{reinterpret_cast<const char*>(panel.next != nullptr ? panel.next : panel.lines.data),
+                     panel.next != nullptr && blocks > 0 ? block::width * Index{sizeof(T)} / blocks : 0};
+    for (Index k = 0; k < blocks; ++k) {
+      const Index r = std::min(k * height, rows.size() - height);
+      multiply_block<height, block>(&rows[r], panel, out.from(r, 0), ahead);
+    }
+    ahead.step = 0;
+    for (Index r = blocks * height; r < rows.size(); ++r)
+      multiply_block<1, row_accumulators<T, Bytes>>(&rows[r], panel, out.from(r, 0), ahead);
   });
 }
 

@@ -25,7 +25,7 @@ class decomposition {
 
   /// Brings the gradient up to date with a move of the values from `before`.
   void apply_move(variables& v, const list<double>& before) {
-    apply_move(v, whole_, whole_.variables(), before);
+    apply_move(v, whole_, {v, whole_.variables(), before});
   }
 
   /// Narrows the gap to `target`. It stops short if the caller asks, or if T is too coarse to go on.
@@ -76,7 +76,7 @@ class decomposition {
         size = v.size();
       working = next_working_set(v, found, working, size);
       const double share = working.size() < v.size() ? block_share : lone_block_share;
-      if (!solve_block(v, matrix, working, gap, std::max(0.99 * target, share * gap))) return false;
+      if (!solve_block(v, matrix, working, found, std::max(0.99 * target, share * gap))) return false;
     }
     return true;
   }
@@ -89,26 +89,32 @@ class decomposition {
     const bool whole = unless_interrupted([&] { reached = descend(part, smaller, target); });
     scatter(part.value, active, v.value);
     if (!whole) throw interrupted();
-    apply_move(v, matrix, active, before);
+    apply_move(v, matrix, {v, active, before});
     scatter(part.gradient, active, v.gradient);
     return reached;
   }
 
-  bool solve_block(variables& v, submatrix<T>& matrix, const list<int>& working, double gap, double target) {
+  bool solve_block(variables& v, submatrix<T>& matrix, const list<int>& working, const violations& found,
+                   double target) {
     variables block = v.subset(working);
     const list<double> before = block.value;
     iterations_ += std::make_unique<smo<T>>(block, matrix.block(working), matrix.rounding())
                        ->run(target, steps_in_round / divide_up(working.size(), max_working_set / 2));
     // A move that is long enough for rounding to outweigh the gap has followed the rounding, and may lead
     // uphill.
-    if (typical_rounding * matrix.rounding() * distance(block.value, before) > gap) return false;
+    if (typical_rounding * matrix.rounding() * distance(block.value, before) > found.gap()) return false;
     scatter(block.value, working, v.value);
-    apply_move(v, matrix, working, before);
+    const moves moved(v, working, before);
+    matrix.expect(moved.places, [&](Index i) {
+      const double excess = v.gradient[i] - found.group[v.group_of(i)].middle();
+      return std::max(v.value[i] < v.upper[i] ? excess : -HUGE_VAL,
+                      v.value[i] > v.lower[i] ? -excess : -HUGE_VAL);
+    });
+    apply_move(v, matrix, moved);
     return block.value != before;
   }
 
-  void apply_move(variables& v, submatrix<T>& matrix, slice<int> chosen, const list<double>& before) {
-    const moves moved(v, chosen, before);
+  void apply_move(variables& v, submatrix<T>& matrix, const moves& moved) {
     moves_ += moved.places.size();
     matrix.add_rows(moved.places, moved.falls, v.gradient.data());
   }

@@ -83,7 +83,7 @@ inline void add_violators(const variables& v, const violations& found, int group
 inline Index working_set_size(Index variables, double entry_cost) {
   constexpr double dear = 250;
   if (is_one_block(variables, entry_cost)) return variables;
-  if (entry_cost > dear) return variables > 40'000 ? 512 : 128;
+  if (entry_cost > dear) return variables > 40'000 ? 512 : variables > 10'000 ? 256 : 128;
   return variables > 12'000 ? max_working_set : variables > 2500 ? 512 : 256;
 }
 
