@@ -78,3 +78,41 @@ TEST_CASE("a kernel whose values leave no digits is told to scale", "[solver]") 
   check_mentions(refusal<convergence_error>([&] { return train_svc(polynomial_kernel<>(), x, y); }),
                  "scale the features");
 }
+
+TEST_CASE("Newton's Gram matrix keeps within its allowance as rows come and go", "[solver][quick]") {
+  const dense_matrix<double> z = normal_rows(1500, 30);
+  detail::stored_features<double> features{samples<double>(dense_matrix<double>(z))};
+  detail::problem task;
+  task.rows = detail::indices(1500);
+  task.start.split = 1500;
+  detail::feature_gram<double> gram(task, features, std::sqrt(30));
+  const auto error_at = [&](int first, int count, double allowance) {
+    gram.update({task.rows.begin() + first, task.rows.begin() + first + count}, allowance);
+    MatrixXd error = z.middleRows(first, count).transpose() * z.middleRows(first, count);
+    for (Index i = 0; i < 30; ++i) error.row(i) -= Eigen::RowVectorXd::Map(gram.sums()[i], 30);
+    CHECK(gram.sums()[30][30] == count);
+    return error.norm();
+  };
+  const double rough = error_at(0, 1200, 0.1);
+  CHECK((rough > 1e-6 && rough < 0.1));  // in float
+  CHECK(error_at(100, 1300, 0.1) < 0.1);
+  CHECK(gram.evaluations() == 1200 + 300);
+  CHECK(error_at(110, 1300, 1e-8) < 1e-8);
+}
+
+TEMPLATE_TEST_CASE("distant clusters give features that are mostly zeros", "[maps]", float, double) {
+  using T = TestType;
+  Eigen::MatrixX<T> x = normal_rows<T>(3000, 2);
+  const VectorXi y = noisy_labels(x);
+  for (Index i = 0; i < x.rows(); ++i) x(i, 0) += static_cast<T>(20 * (i % 12));
+  const auto exact = rbf_kernel<T>::from_gamma(2);
+  const nystroem_kernel map(exact, x, {.features = 300});
+  const Eigen::MatrixX<T> landmarks = map.landmarks().dense();
+  const MatrixXd z = map.transform(landmarks).template cast<double>();
+  CHECK(10 * (z.array() != 0).count() < z.size());
+  CHECK(distance(z * z.transpose(), naive_rbf(exact, landmarks)) < 10 * accuracy<T>);
+  const auto objective = [&](training_route route) {
+    return train_svc(map, x, y, {.c = 10, .route = route}).report.objective;
+  };
+  CHECK(std::abs(objective(training_route::features) / objective(training_route::exact) - 1) < 1e-5);
+}

@@ -61,3 +61,31 @@ TEST_CASE("Cholesky solves and inverts", "[tile][quick]") {
   padded_matrix<double> zero(n, n);
   CHECK_FALSE(cholesky(zero));
 }
+
+TEMPLATE_TEST_CASE("products are right at every height and density", "[tile][quick]", float, double) {
+  using T = TestType;
+  const Index rows = GENERATE(5, 8, 9, 70);
+  const double density = GENERATE(0.05, 1.0);
+  const Index depth = 600;
+  const Index cols = 150;
+  random_source random(5);
+  padded_matrix<T> a(rows, depth);
+  padded_matrix<T> b(depth, cols);
+  for (Index i = 0; i < rows; ++i)
+    std::generate_n(a[i], depth,
+                    [&] { return random.uniform() < density ? static_cast<T>(random.normal()) : 0; });
+  for (Index k = 0; k < depth; ++k)
+    std::generate_n(b[k], cols, [&] { return static_cast<T>(random.normal()); });
+  CHECK(sparse_rows<T>(a.view(), rows, depth, depth).empty() == (density == 1));
+  padded_matrix<double> c(rows, cols);
+  add_product<T>(c.view(), a.view(), b.view(), {.rows = rows, .cols = cols, .depth = depth, .factor = -1});
+  double worst = 0;
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < cols; ++j) {
+      for (Index k = 0; k < depth; ++k)
+        c[i][j] += static_cast<double>(a[i][k]) * static_cast<double>(b[k][j]);
+      worst = std::max(worst, std::abs(c[i][j]));
+    }
+  }
+  CHECK(worst < depth * static_cast<double>(std::numeric_limits<T>::epsilon()));
+}

@@ -3,6 +3,7 @@
 // Sums and products of long runs of numbers.
 
 #include <cmath>
+#include <limits>
 
 #include "list.hpp"
 #include "simd.hpp"
@@ -37,6 +38,27 @@ inline void scale_by(double* values, double factor, Index count) {
       load(value, values + j);
       value *= factor;
       store(values + j, value);
+    });
+  });
+}
+
+/// A share of the largest value that is far below its rounding. Products of such values are still normal
+/// numbers.
+template <class T>
+inline constexpr double negligible_share = static_cast<double>(std::numeric_limits<T>::epsilon()) / 65536;
+
+/// to[j] = from[j], or 0 where that is no larger than `floor`. Zeros can be skipped, and subnormal numbers
+/// are slow.
+template <class T, class From>
+void copy_above(T* to, const From* from, Index count, double floor) {
+  vectorised([=, limit = static_cast<From>(floor)]<int Bytes>() RBFSVM_INLINE {
+    for_lanes<From, Bytes>(0, count, [&]<class V>(Index j) RBFSVM_INLINE {
+      V value;
+      load(value, from + j);
+      V size = -value;
+      raise_to(size, value);
+      value = size <= limit ? V{} : value;
+      store(to + j, value);
     });
   });
 }

@@ -8,25 +8,26 @@
 namespace rbfsvm::detail {
 
 /// The centres after a few of Lloyd's steps from `centres`. One that has no rows stays where it is.
-template <class Scalar>
-samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres) {
+/// Distances are taken in T, between samples that are multiplied by `scale`.
+template <class T, class Scalar>
+samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres, double scale = 1) {
   const auto totals = column_totals(x);
-  const frame layout = frame::fitted(totals, x.rows(), x.cols(), centre_of(totals, x.rows()), 1);
-  const point_set<double> points(layout, x);
+  const frame layout = frame::fitted(totals, x.rows(), x.cols(), centre_of(totals, x.rows()), scale);
+  const point_set<T> points(layout, x);
   const Index count = centres.rows();
   for (int step = 0; step < 4; ++step) {
-    const panels<double> packed(layout, point_set<double>(layout, centres), indices(count));
+    const panels<T> packed(layout, point_set<T>(layout, centres), indices(count));
     list<int> nearest(x.rows());
     parallel_blocks(x.rows(), tile_height, heavy_work, [&](Index first, Index size) {
-      tile_rows<double> rows;
+      tile_rows<T> rows;
       for (Index i = first; i < first + size; ++i) rows.add(points[i]);
       const Index stride = round_up(count, panel_width);
-      const buffer<double> dots(size * stride);
+      const buffer<T> dots(size * stride);
       packed.multiply(rows, 0, count, {dots.data(), stride});
       for (Index r = 0; r < size; ++r) {
-        add_scaled(&dots[r * stride], -1.0, packed.half_norms(), count);
-        std::fill(&dots[r * stride + count], &dots[(r + 1) * stride], -HUGE_VAL);
-        const double* line = &dots[r * stride];
+        T* line = &dots[r * stride];
+        for (Index j = 0; j < count; ++j) line[j] -= packed.half_norms()[j];
+        std::fill(line + count, line + stride, -std::numeric_limits<T>::infinity());
         nearest[first + r] =
             static_cast<int>(std::find(line, line + count - 1, largest_value(line, count)) - line);
       }

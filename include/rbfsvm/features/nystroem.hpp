@@ -71,8 +71,14 @@ nystroem_pointer<T> build_nystroem(const kernel_pointer<T>& exact, const samples
   // The cleverer choices look at a pool of rows, so that their cost does not grow with the data.
   const Index pool_size = count * (draws_pivots ? 4 : options.landmarks == landmark_choice::k_means ? 16 : 1);
   samples<T> pool = x.select(random.choose(std::min(pool_size, x.rows()), x.rows()));
-  if (options.landmarks == landmark_choice::k_means && pool.rows() > count)
-    pool = k_means(pool, pool.middle_rows(0, count));
+  if (options.landmarks == landmark_choice::k_means && pool.rows() > count) {
+    const samples<T> first = pool.middle_rows(0, count);
+    // Float tells the nearest centre wherever it gives the kernel's values to a few digits.
+    constexpr double few_digits = 1e-3;
+    pool = reference_within<float>(exact, first, few_digits, false) && exact->geometry()->radial
+               ? k_means<float>(pool, first, exact->geometry()->scale)
+               : k_means<double>(pool, first);
+  }
   constexpr double lost_in_rounding = sizeof(T) == 4 ? 1e-6 : 1e-12;
   const pivoted_cholesky factor(*matrix_in_double(exact, pool, nullptr), indices(pool.rows()), count,
                                 lost_in_rounding, draws_pivots ? &random : nullptr);
@@ -131,7 +137,6 @@ class nystroem_kernel {
   template <sample_matrix X>
   [[nodiscard]] column_matrix<T> transform(const X& x, int threads = 0) const {
     const detail::thread_limit limit(threads);
-
     return detail::column_major_features(*this, detail::checked_samples<T>(x));
   }
 

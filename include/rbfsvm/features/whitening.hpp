@@ -14,10 +14,17 @@ class whitened_kernel {
   /// The whitening is the transpose of `upper`.
   whitened_kernel(const kernel_pointer<Scalar>& kernel, const samples<Scalar>& landmarks,
                   const padded_matrix<double>& upper)
-      : table_(kernel, landmarks), whitening_(upper.rows(), upper.rows()), lines_(indices(upper.rows())) {
-    for (Index i = 0; i < upper.rows(); ++i) {
-      for (Index j = 0; j <= i; ++j) whitening_[i][j] = static_cast<T>(upper[j][i]);
+      : table_(kernel, landmarks),
+        whitening_(upper.rows(), upper.rows()),
+        lines_(indices(upper.rows())),
+        negligible_(negligible_share<T> / (upper[0][0] * upper[0][0])) {
+    const Index size = upper.rows();
+    list<double> column(size);
+    for (Index i = 0; i < size; ++i) {
+      for (Index j = 0; j <= i; ++j) column[j] = upper[j][i];
+      copy_above(whitening_[i], column.data(), i + 1, negligible_share<T> * upper[0][0]);
     }
+    sparse_ = sparse_rows<T>(whitening_.view(), size, size, size / 2);
   }
 
   [[nodiscard]] const padded_matrix<T>& whitening() const { return whitening_; }
@@ -33,12 +40,15 @@ class whitened_kernel {
       const samples<Scalar> block = x.middle_rows(first, std::min(panel_width, x.rows() - first));
       if (block.rows() < panel_width) std::fill_n(values.data(), features * panel_width, T{0});
       table_.write(&block, {values.data(), panel_width});
+      copy_above(values.data(), values.data(), features * panel_width, negligible_);
       for (Index top = 0; top < features; top += height) {
         checkpoint();
         const Index count = std::min(height, features - top);
         const T* rows[height];
         for (Index r = 0; r < count; ++r) rows[r] = whitening_[top + r];
-        dense_tile<T>({rows, count}, {{values.data(), panel_width}, {lines_.data(), top + count}}, tile);
+        sparse_.empty()
+            ? dense_tile<T>({rows, count}, {{values.data(), panel_width}, {lines_.data(), top + count}}, tile)
+            : sparse_.multiply(top, count, {values.data(), panel_width}, tile);
         if constexpr (std::same_as<T, Scalar>) {
           transpose<Scalar>(tile, count, block.rows(), out.from(first, top));
         } else {
@@ -52,7 +62,9 @@ class whitened_kernel {
  private:
   kernel_table<T, Scalar> table_;
   padded_matrix<T> whitening_;
+  sparse_rows<T> sparse_;
   list<int> lines_;
+  double negligible_;  ///< of a kernel value
 };
 
 }  // namespace rbfsvm::detail

@@ -108,7 +108,7 @@ class distiller {
     random_source random(seed_ + 1);
     const samples<T> some =
         pool_.select(random.choose(std::min(pool_.rows(), 16 * count + 256), pool_.rows()));
-    const samples<T> start = k_means(some, some.middle_rows(0, std::min(count, some.rows())));
+    const samples<T> start = k_means<double>(some, some.middle_rows(0, std::min(count, some.rows())));
     const double scale = 1 / first_width(start, some);
     const frame view = layout_.scaled(scale);
     data_.points = {};

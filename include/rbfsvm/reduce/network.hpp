@@ -177,7 +177,7 @@ class network {
         value = (value - norm - half_norm) * factor;
         raise_to(value, V{} - 40.0F);  // products of smaller powers would be subnormal
         store(exponents + j, value);
-        exp2_of_negative(value);
+        exp2_up_to<0>(value);
         store(activations + j, value);
       });
     });

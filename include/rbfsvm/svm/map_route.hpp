@@ -29,7 +29,6 @@ class map_route {
   map_route(map_pointer<Scalar> map, const sample_stream<Scalar>& x, const common_options& options,
             const cluster& ranks)
       : map_(std::move(map)),
-
         x_(x),
         size_(*map_, x, options.memory_bytes(), ranks),
         budget_(std::max(options.memory_bytes(), least_budget)) {
@@ -190,7 +189,6 @@ class map_route {
   }
 
   map_pointer<Scalar> map_;
-
   const sample_stream<Scalar>& x_;
   feature_size size_;
   double budget_;

@@ -3,9 +3,8 @@
 // The few large matrix operations that are hot, on the tile loop. Eigen's own run at the consumer's
 // instruction set, a quarter of the speed under plain -O2, and their bits vary with the thread count.
 
-#include "../base/threads.hpp"
 #include "../data/samples.hpp"
-#include "tile.hpp"
+#include "sparse_rows.hpp"
 
 namespace rbfsvm::detail {
 
@@ -52,8 +51,10 @@ struct product_shape {
 /// c += factor * a * b. The rows of b are readable up to whole panels.
 template <class T>
 void add_product(strided<double> c, strided<const T> a, strided<const T> b, const product_shape& shape) {
-  const list<int> offsets =
-      indices(std::min<Index>(shape.depth, 2048 / sizeof(T)));  // a part of b stays in the second-level cache
+  const auto sparse = shape.cols > 2 * panel_width ? sparse_rows<T>(a, shape.rows, shape.depth, shape.depth)
+                                                   : sparse_rows<T>();
+  constexpr Index cached_depth = 2048 / sizeof(T);  // such a part of b stays in the second-level cache
+  const list<int> offsets = indices(sparse.empty() ? std::min(shape.depth, cached_depth) : shape.depth);
   const Index panels = divide_up(shape.cols, panel_width);
   const double work = times(shape.rows, shape.cols) * static_cast<double>(shape.depth);
   parallel_for(panels, work / 4, [&](Index task) {
@@ -61,7 +62,7 @@ void add_product(strided<double> c, strided<const T> a, strided<const T> b, cons
     const Index width = std::min(panel_width, shape.cols - left);
     const Index bottom = shape.upper ? left + width : shape.rows;
     // Lines are read much faster if they are adjacent, which repays a copy for all but a few rows.
-    const bool packs = b.stride > panel_width && bottom > 12;
+    const bool packs = b.stride > panel_width && bottom > (sparse.empty() ? 12 : panel_width);
     const buffer<T> packed(packs ? offsets.size() * panel_width : 0);
     alignas(64) T tile[tile_height * panel_width];
     const T* rows[tile_height];
@@ -73,7 +74,8 @@ void add_product(strided<double> c, strided<const T> a, strided<const T> b, cons
       for (Index top = 0; top < bottom; top += tile_height) {
         const Index count = std::min(tile_height, bottom - top);
         for (Index r = 0; r < count; ++r) rows[r] = a[top + r] + k;
-        dense_tile<T>({rows, count}, panel, {tile, panel_width});
+        sparse.empty() ? dense_tile<T>({rows, count}, panel, {tile, panel_width})
+                       : sparse.multiply(top, count, panel.lines, {tile, panel_width});
         vectorised([&]<int Bytes>() RBFSVM_INLINE {
           for (Index r = 0; r < count; ++r)
             add_scaled<Bytes>(c[top + r] + left, shape.factor, tile + r * panel_width, width);
@@ -167,11 +169,7 @@ inline padded_matrix<double> triangular_inverse(const padded_matrix<double>& r) 
     if (bottom < n) {
       add_product<double>(inverse.view().from(top, bottom), r.view().from(top, bottom),
                           inverse.view().from(bottom, bottom),
-                          {.rows = bottom - top,
-                           .cols = n - bottom,
-                           .depth = n - bottom,
-
-                           .factor = -1});
+                          {.rows = bottom - top, .cols = n - bottom, .depth = n - bottom, .factor = -1});
     }
     for (Index i = bottom - 1; i >= top; --i) {
       inverse[i][i] = 1;

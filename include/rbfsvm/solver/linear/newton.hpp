@@ -12,12 +12,6 @@
 
 namespace rbfsvm::detail {
 
-/// What is known of the features beforehand.
-struct feature_shape {
-  double length = 0;  ///< of a typical row
-  bool factorise = false;
-};
-
 template <class Scalar>
 class newton_solver {
  public:
@@ -27,7 +21,7 @@ class newton_solver {
         z_(z),
         progress_(progress),
         ranks_(ranks),
-        system_(task, z, shape.factorise, ranks),
+        system_(task, z, shape, ranks),
         lower_(task.start.lower),
         upper_(task.start.upper),
         value_(task.start.value),

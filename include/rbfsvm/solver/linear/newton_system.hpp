@@ -5,9 +5,15 @@
 #include "../../base/random.hpp"
 #include "../kkt.hpp"
 #include "../monitor.hpp"
-#include "feature_rows.hpp"
+#include "feature_gram.hpp"
 
 namespace rbfsvm::detail {
+
+/// What is known of the features beforehand.
+struct feature_shape {
+  double length = 0;  ///< of a typical row
+  bool factorise = false;
+};
 
 /// Whether Newton's equations are factorised. With many or sparse features, conjugate gradients are cheaper.
 inline bool suits_factorisation(Index features, double fill, double memory_bytes) {
@@ -24,15 +30,15 @@ inline bool suits_factorisation(Index features, double fill, double memory_bytes
 template <class Scalar>
 class newton_system {
  public:
-  newton_system(const problem& task, feature_rows<Scalar>& z, bool factorise, const cluster& ranks)
-      : task_(task), z_(z), ranks_(ranks), size_(z.features() + max_groups), factorise_(factorise) {
-    if (!factorise) return;
-    gram_ = padded_matrix<double>(size_, size_);
+  newton_system(const problem& task, feature_rows<Scalar>& z, const feature_shape& shape,
+                const cluster& ranks)
+      : task_(task), z_(z), ranks_(ranks), size_(z.features() + max_groups) {
+    if (!shape.factorise) return;
+    gram_.emplace(task, z, shape.length);
     factor_ = padded_matrix<double>(size_, size_);
-    batch_ = padded_matrix<double>(batch_rows, size_);
   }
 
-  [[nodiscard]] tally evaluations() const { return evaluations_; }
+  [[nodiscard]] tally evaluations() const { return evaluations_ + (gram_ ? gram_->evaluations() : 0); }
 
   /// Makes `curved` the rows of Z. Where they are many times the features, a sample stands for them: the step
   /// is then a little worse and much cheaper. Successive samples overlap as far as they can.
@@ -50,7 +56,8 @@ class newton_system {
   /// Calls `use` on the variables whose rows `solve` may read.
   void for_each_needed(function_ref<void(int)> use) const {
     for (const int i : curved_) use(i);
-    for (const int i : in_gram_) use(i);
+    if (!gram_) return;
+    for (const int i : gram_->members()) use(i);
   }
 
   /// A group's sum counts as right within `sum_slack`.
@@ -66,17 +73,12 @@ class newton_system {
       if (identity[bias] != 0 && std::abs(r[bias]) > sum_slack)
         return Eigen::VectorXd::Unit(size_, bias) * (r[bias] / s);
     }
-    if (!factorise_) return conjugate_gradients(s, identity, std::move(r));
-    update_gram();
+    if (!gram_) return conjugate_gradients(s, identity, std::move(r));
+    gram_->update(curved_, 1 / s);
     // Rounding can outweigh I when s is huge. A ridge then makes the step shorter, but still downhill.
-    for (double ridge = 0;; ridge = std::max(100 * ridge, 1e-15)) {
-      std::copy_n(gram_[0], gram_.stored(), factor_[0]);
-      ranks_.sum(factor_[0], factor_.stored());
-      double trace = 0;
-      for (Index i = 0; i < size_; ++i) trace += factor_[i][i];
-      for (Index i = 0; i < size_; ++i) factor_[i][i] += identity[i] / s + ridge * trace;
-      if (ranks_.most(cholesky(factor_) ? 0 : 1) == 0) break;
+    for (double ridge = 0; !factorise(identity / s, ridge); ridge = std::max(100 * ridge, 1e-15)) {
       if (ridge > 1) fail<convergence_error>({"the features overflow in Newton's equations; scale them"});
+      gram_->update(curved_, 0);
     }
     cholesky_solve(factor_, r.data());
     ranks_.share(r.data(), size_);  // processors of different widths round differently
@@ -84,42 +86,21 @@ class newton_system {
   }
 
  private:
-  static constexpr Index batch_rows = 256;
   /// Newton's method needs only a rough direction.
   static constexpr double residual_left = 0.01;
   static constexpr int max_conjugate_steps = 500;
 
-  /// Adds and removes rows, if that is less work than starting again.
-  void update_gram() {
-    list<int> entering;
-    list<int> leaving;
-    std::set_difference(curved_.begin(), curved_.end(), in_gram_.begin(), in_gram_.end(),
-                        std::back_inserter(entering));
-    std::set_difference(in_gram_.begin(), in_gram_.end(), curved_.begin(), curved_.end(),
-                        std::back_inserter(leaving));
-    const bool afresh = entering.size() + leaving.size() >= curved_.size();
-    if (afresh) gram_.clear();
-    add_to_gram(afresh ? curved_ : entering, 1);
-    if (!afresh) add_to_gram(leaving, -1);
-    in_gram_ = curved_;
-  }
-
-  void add_to_gram(const list<int>& chosen, double sign) {
-    Index filled = 0;
-    const auto flush = [&] {
-      add_gram<double>(gram_.view(), sign, batch_.view(), std::exchange(filled, 0), size_);
-    };
-    z_.visit(gather(task_.rows, chosen), [&](slice<int> places, slice<row_view<Scalar>> rows) {
-      for (Index k = 0; k < rows.size(); ++k) {
-        double* line = batch_[filled++];
-        std::fill_n(line, size_, 0.0);
-        add_row(line, 1, rows[k]);
-        line[size_ - max_groups + task_.start.group_of(chosen[places[k]])] = 1;
-        if (filled == batch_rows) flush();
-      }
+  /// Of Z'Z + diagonal, with `ridge` times its trace added to that too. False if it is not positive definite.
+  bool factorise(const Eigen::VectorXd& diagonal, double ridge) {
+    parallel_blocks(size_, panel_width, 4 * times(size_, size_), [&](Index first, Index count) {
+      for (Index i = first; i < first + count; ++i)
+        std::copy_n(gram_->sums()[i] + first, size_ - first, factor_[i] + first);
     });
-    flush();
-    evaluations_ += chosen.size();
+    ranks_.sum(factor_[0], factor_.stored());
+    double trace = 0;
+    for (Index i = 0; i < size_; ++i) trace += factor_[i][i];
+    for (Index i = 0; i < size_; ++i) factor_[i][i] += diagonal[i] + ridge * trace;
+    return ranks_.most(cholesky(factor_) ? 0 : 1) == 0;
   }
 
   /// Z'Z x
@@ -162,15 +143,14 @@ class newton_system {
   feature_rows<Scalar>& z_;
   const cluster& ranks_;
   Index size_;
-  bool factorise_;
+
   list<int> curved_;
   /// Enough rows to span the features.
   double sample_size_ = std::max(8 * static_cast<double>(size_), 4096.0);
   double share_ = 1;
-  list<int> in_gram_;
-  padded_matrix<double> gram_;  ///< Z'Z over this rank's rows
+  std::optional<feature_gram<Scalar>> gram_;  ///< of this rank's rows, if the equations are factorised
   padded_matrix<double> factor_;
-  padded_matrix<double> batch_;
+
   tally evaluations_ = 0;
 };
 
