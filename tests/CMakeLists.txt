@@ -18,7 +18,7 @@ endif()
 # The tests have a core of their own, which checks its subscripts. It is optimised as they are, so that both round alike.
 rbfsvm_add_core(checked_core)
 target_link_libraries(checked_core PRIVATE test_flags)
-set_target_properties(checked_core PROPERTIES RBFSVM_OPTIMISATION -O1)
+set_target_properties(checked_core PROPERTIES RBFSVM_OPTIMISATION -O1 UNITY_BUILD ${RBFSVM_UNITY} UNITY_BUILD_BATCH_SIZE 5)
 
 function(rbfsvm_test name)
   add_executable(${name} ${ARGN})
