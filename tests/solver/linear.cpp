@@ -91,6 +91,7 @@ TEST_CASE("Newton's Gram matrix keeps within its allowance as rows come and go",
     MatrixXd error = z.middleRows(first, count).transpose() * z.middleRows(first, count);
     for (Index i = 0; i < 30; ++i) error.row(i) -= Eigen::RowVectorXd::Map(gram.sums()[i], 30);
     CHECK(gram.sums()[30][30] == count);
+    CHECK(std::abs(gram.sums()[7][30] - z.col(7).segment(first, count).sum()) < 1e-10);
     return error.norm();
   };
   const double rough = error_at(0, 1200, 0.1);

@@ -82,10 +82,15 @@ TEMPLATE_TEST_CASE("products are right at every height and density", "[tile][qui
   double worst = 0;
   for (Index i = 0; i < rows; ++i) {
     for (Index j = 0; j < cols; ++j) {
-      for (Index k = 0; k < depth; ++k)
-        c[i][j] += static_cast<double>(a[i][k]) * static_cast<double>(b[k][j]);
-      worst = std::max(worst, std::abs(c[i][j]));
+      double size = std::numeric_limits<double>::min();
+      for (Index k = 0; k < depth; ++k) {
+        const double term = static_cast<double>(a[i][k]) * static_cast<double>(b[k][j]);
+        c[i][j] += term;
+        size += std::abs(term);
+      }
+      worst = std::max(worst, std::abs(c[i][j]) / size);
     }
   }
-  CHECK(worst < depth * static_cast<double>(std::numeric_limits<T>::epsilon()));
+  // Rounding is relative to the sum of the terms' sizes.
+  CHECK(worst < 4 * static_cast<double>(std::numeric_limits<T>::epsilon()));
 }

@@ -83,8 +83,7 @@ template <class T>
 struct panel_view {
   strided<const T> lines;
   slice<int> offsets;
-  const T* next =
-      nullptr;  ///< a panel of this size that will be needed after it, and may be far from the processor
+  const T* next = nullptr;  ///< a panel of this size, to fetch meanwhile
 };
 
 /// Fetches a run of memory into the cache, a little at each `advance`.

@@ -143,14 +143,12 @@ class newton_system {
   feature_rows<Scalar>& z_;
   const cluster& ranks_;
   Index size_;
-
   list<int> curved_;
   /// Enough rows to span the features.
   double sample_size_ = std::max(8 * static_cast<double>(size_), 4096.0);
   double share_ = 1;
   std::optional<feature_gram<Scalar>> gram_;  ///< of this rank's rows, if the equations are factorised
   padded_matrix<double> factor_;
-
   tally evaluations_ = 0;
 };
 
