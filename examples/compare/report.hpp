@@ -82,7 +82,8 @@ inline void recommend(const problem& data, const settings& given, const std::vec
                                 std::format("{:.0f}", cost(exact) / cost(*choice)),
                                 " times fewer operations."}))
             << " To train it on all rows:\n"
-            << training_command(data, given, *choice) << std::endl;
+            << training_command(data, given, *choice) << '\n'
+            << std::flush;
 }
 
 /// results.csv holds the means, and seeds.csv every run.

@@ -32,6 +32,7 @@ inline void draw(const std::string& path, int width, int height, const std::stri
 #ifdef SIGPIPE
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
 #endif
+    // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed, and all text goes to its input
     std::FILE* gnuplot = popen("gnuplot --default-settings", "w");
     if (gnuplot != nullptr) static_cast<void>(std::fputs(script.c_str(), gnuplot));
     if (gnuplot != nullptr && pclose(gnuplot) == 0) bytes = read_file(name_of(scratch.temporary()));

@@ -14,7 +14,8 @@ void use(const rbfsvm::model<double>& loaded) {
     static_cast<void>(loaded.predict_one(x.row(0)));
     std::ostringstream out;
     save_libsvm_model(loaded, out);
-  } catch (const std::invalid_argument&) {  // scores may overflow, and not every model can be exported
+  } catch (const std::invalid_argument&) {
+    return;  // scores may overflow, and not every model can be exported
   }
 }
 
@@ -40,6 +41,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   try {
     parse(parser, {data, size});
   } catch (const rbfsvm::file_error&) {
+    return 0;  // a refusal is an answer
   }
   return 0;
 }

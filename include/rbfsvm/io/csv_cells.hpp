@@ -26,7 +26,8 @@ inline Index take_record(std::string_view& text, char separator, list<std::strin
       do {
         next = std::find(next + 1, last, '"');
         if (next == last) return 0;
-      } while (++next != last && *next == '"');
+        ++next;
+      } while (next != last && *next == '"');
       lines += static_cast<Index>(count_of('\n', {start, next}));
       cells.push_back(trim({start + 1, next - 1}));
       while (next != last && !ends_cell(*next)) {
@@ -36,7 +37,8 @@ inline Index take_record(std::string_view& text, char separator, list<std::strin
       next = std::find_if(next, last, ends_cell);
       cells.push_back(trim({start, next}));
     }
-    more = next != last && *next++ != '\n';
+    more = next != last && *next != '\n';
+    if (next != last) ++next;
   }
   text = {next, last};
   if (separator == ' ' && cells.back().empty()) cells.resize(cells.size() - 1);

@@ -72,7 +72,8 @@ struct metric {
       for (Index k = group; k < kept.size(); k += groups) all.weights[kept[order[k]]] = 0;
       try {
         squares += std::pow(on_rows(all) - whole, 2);
-      } catch (const std::invalid_argument&) {  // the group holds all of a class
+      } catch (const std::invalid_argument&) {
+        continue;  // the group holds all of a class
       }
     }
     return std::sqrt(squares * (1 - 1 / static_cast<double>(groups)));

@@ -186,7 +186,8 @@ class ridge_solver {
         add_scaled(moves[t], length, directions[t], size_);
         add_scaled(residuals_[t], -length, images[t], size_);
       }
-      if (!progress_.proceed(std::max(left = settle_biases(), task_.tolerance), task_.tolerance)) break;
+      left = settle_biases();
+      if (!progress_.proceed(std::max(left, task_.tolerance), task_.tolerance)) break;
     }
     return true;
   }
