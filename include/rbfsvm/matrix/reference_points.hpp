@@ -160,7 +160,7 @@ class reference_points {
 
   void find_near_values(double allowed) {
     top_exponent_ = exponent_of(std::min(largest_norm_, norm_limit<T>));
-    for (double norm = std::exp2(top_exponent_);; norm /= 2) {
+    for (double norm = std::ldexp(1.0, top_exponent_);; norm /= 2) {
       const double value = profile_->near_value(worst_blur(norm), allowed - 6 * unit * magnitude_);
       if (std::isinf(value)) return;
       near_values_.push_back(static_cast<T>(value));
