@@ -29,7 +29,7 @@ libcxx() {
   compiler=clang++-22
   flags="-nostdinc++ -isystem $prefix/include/c++/v1"
   link="-nostdlib++ -L$prefix/lib"
-  cmake+=(-DRBFSVM_OPENMP=OFF -DCMAKE_CXX_STANDARD_LIBRARIES="-l:libc++.a -l:libc++abi.a")
+  cmake+=(-DRBFSVM_OPENMP=OFF -DCMAKE_CXX_STANDARD_LIBRARIES="-l:libc++.a -l:libc++abi.a -l:libunwind.a")
 }
 
 platform_libcxx() {
@@ -47,7 +47,8 @@ cross_gcc() {
 platform_windows() {
   cross_gcc win-64 x86_64-w64-mingw32
   link=-static
-  cmake+=(-DCMAKE_SYSTEM_NAME=Windows -DOpenMP_gomp_LIBRARY="$($compiler -print-file-name=libgomp.a)")
+  cmake+=(-DCMAKE_SYSTEM_NAME=Windows -DOpenMP_gomp_LIBRARY="$($compiler -print-file-name=libgomp.a)"
+    -DOpenMP_pthread_LIBRARY="$($compiler -print-file-name=libpthread.a)")
   emulator="env WINEDEBUG=-all WINEPREFIX=$root/build-tools/wine LC_ALL=C.UTF-8 wine"
   suffix=.exe
 }

@@ -1,3 +1,3 @@
 // Catch2 v2's main. Version 3 brings its own.
 #define CATCH_CONFIG_MAIN
-#include <catch2/catch.hpp>
+#include "catch.hpp"
