@@ -137,13 +137,14 @@ model train_with_progress(const training_job& job, const Fit& fit_by) {
     std::cerr << "Warning: rounding called for a lambda of " << result.report.lambda << ".\n";
   if (job.quiet) return result.model;
   if (ridge) {
-    std::print(std::cout, "Residual {:.3g}, ", result.report.residual);
+    std::cout << std::format("Residual {:.3g}, ", result.report.residual);
   } else {
-    std::print(std::cout, "Objective {:.10g}, KKT gap {:.3g}, ", result.report.objective, result.report.gap);
+    std::cout << std::format("Objective {:.10g}, KKT gap {:.3g}, ", result.report.objective,
+                             result.report.gap);
   }
   if (result.model.support_indices().size() > 0)
     std::cout << result.model.support_indices().size() << " support vectors, ";
-  std::println(std::cout, "{:.3g} s", result.report.seconds);
+  std::cout << std::format("{:.3g} s\n", result.report.seconds);
   return result.model;
 }
 
