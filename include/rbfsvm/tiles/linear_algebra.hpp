@@ -4,7 +4,7 @@
 // instruction set, a quarter of the speed under plain -O2, and their bits vary with the thread count.
 
 #include "../data/samples.hpp"
-#include "sparse_rows.hpp"
+#include "left_factor.hpp"
 
 namespace rbfsvm::detail {
 
