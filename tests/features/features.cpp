@@ -129,6 +129,16 @@ TEMPLATE_TEST_CASE("Nystroem features are exact on their landmarks", "[features]
   CHECK(nystroem_kernel(linear_kernel<T>(), x, {.features = 50, .landmarks = choice}).features() == 3);
 }
 
+TEST_CASE("an outlier does not spoil the other landmarks", "[features][quick]") {
+  const MatrixXd clean = normal_rows(600, 2);
+  const auto error_on = [&](const MatrixXd& x) {
+    return approximation_error(nystroem_kernel(unit_rbf, x, {.features = 50}), unit_rbf, clean).rms;
+  };
+  MatrixXd x = clean;
+  x(GENERATE(0, 300, 599), 0) = GENERATE(999'999'999.0, 1e30);
+  CHECK(error_on(x) < 1.5 * error_on(clean));
+}
+
 TEST_CASE("Nystroem features work over a lambda", "[features][quick]") {
   const MatrixXd x = normal_rows(40, 3, 1, 0.7);
   CHECK(distance(gram(nystroem_kernel(laplacian, x), x), gram(laplacian, x)) < 1e-10);

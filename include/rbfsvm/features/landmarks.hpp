@@ -12,7 +12,7 @@ namespace rbfsvm::detail {
 template <class T, class Scalar>
 samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres, double scale = 1) {
   const auto totals = column_totals(x);
-  const frame layout = frame::fitted(totals, x.rows(), x.cols(), centre_of(totals, x.rows()), scale);
+  const frame layout = frame::fitted(totals, x.rows(), x.cols(), median_centre(x, totals), scale);
   const point_set<T> points(layout, x);
   const Index count = centres.rows();
   for (int step = 0; step < 4; ++step) {
