@@ -10,10 +10,10 @@
 
 namespace rbfsvm::detail {
 
-/// sums[j] += factor * row[j], in double, for each j below `count`.
-template <int Bytes, class T>
-RBFSVM_INLINE inline void add_scaled(double* sums, double factor, const T* row, Index count) {
-  using wide = simd<double, Bytes>;
+/// sums[j] += factor * row[j], in the precision of the sums, for each j below `count`.
+template <int Bytes, class Sum, class T>
+RBFSVM_INLINE inline void add_scaled(Sum* sums, std::type_identity_t<Sum> factor, const T* row, Index count) {
+  using wide = simd<Sum, Bytes>;
   const Index whole = count & -wide::lanes;
   for (Index j = 0; j < whole; j += wide::lanes) {
     typename wide::vector sum;
@@ -23,11 +23,11 @@ RBFSVM_INLINE inline void add_scaled(double* sums, double factor, const T* row, 
     sum += factor * value;
     store(sums + j, sum);
   }
-  for (Index j = whole; j < count; ++j) sums[j] += factor * static_cast<double>(row[j]);
+  for (Index j = whole; j < count; ++j) sums[j] += factor * static_cast<Sum>(row[j]);
 }
 
-template <class T>
-void add_scaled(double* sums, double factor, const T* row, Index count) {
+template <class Sum, class T>
+void add_scaled(Sum* sums, std::type_identity_t<Sum> factor, const T* row, Index count) {
   vectorised([=]<int Bytes>() RBFSVM_INLINE { add_scaled<Bytes>(sums, factor, row, count); });
 }
 

@@ -26,7 +26,7 @@ samples<Scalar> k_means(const samples<Scalar>& x, samples<Scalar> centres, doubl
       packed.multiply(rows, 0, count, {dots.data(), stride});
       for (Index r = 0; r < size; ++r) {
         T* line = &dots[r * stride];
-        for (Index j = 0; j < count; ++j) line[j] -= packed.half_norms()[j];
+        add_scaled(line, -1, packed.half_norms(), count);
         std::fill(line + count, line + stride, -std::numeric_limits<T>::infinity());
         nearest[first + r] =
             static_cast<int>(std::find(line, line + count - 1, largest_value(line, count)) - line);
