@@ -105,11 +105,7 @@ class decomposition {
     if (typical_rounding * matrix.rounding() * distance(block.value, before) > found.gap()) return false;
     scatter(block.value, working, v.value);
     const moves moved(v, working, before);
-    matrix.expect(moved.places, [&](Index i) {
-      const double excess = v.gradient[i] - found.group[v.group_of(i)].middle();
-      return std::max(v.value[i] < v.upper[i] ? excess : -HUGE_VAL,
-                      v.value[i] > v.lower[i] ? -excess : -HUGE_VAL);
-    });
+    matrix.expect(moved.places, [&](Index i) { return wish_to_move(v, found, i); });
     apply_move(v, matrix, moved);
     return block.value != before;
   }

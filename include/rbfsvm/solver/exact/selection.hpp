@@ -43,6 +43,13 @@ inline list<int> active_set(const variables& v, const violations& found, double 
   return chosen;
 }
 
+/// How far a variable's gradient is past the middle of its group's gap, in a direction that is open to it.
+inline double wish_to_move(const variables& v, const violations& found, Index i) {
+  const double excess = v.gradient[i] - found.group[v.group_of(i)].middle();
+  return std::max(v.value[i] < v.upper[i] ? excess : -HUGE_VAL,
+                  v.value[i] > v.lower[i] ? -excess : -HUGE_VAL);
+}
+
 /// Appends a group's worst violators. Its variables are dealt into `buckets`, and each gives the one that
 /// most wants to rise and the one that most wants to fall. That takes one pass and no sorting.
 inline void add_violators(const variables& v, const violations& found, int group, Index buckets,
