@@ -76,7 +76,9 @@ TEMPLATE_TEST_CASE("products are right at every height and density", "[tile][qui
                     [&] { return random.uniform() < density ? static_cast<T>(random.normal()) : 0; });
   for (Index k = 0; k < depth; ++k)
     std::generate_n(b[k], cols, [&] { return static_cast<T>(random.normal()); });
-  CHECK(sparse_rows<T>(a.view(), rows, depth, depth).empty() == (density == 1));
+  left_factor<T> factor(a.view());
+  factor.skip_zeros(rows, depth, depth);
+  CHECK(factor.is_sparse() == (density < 1));
   padded_matrix<double> c(rows, cols);
   add_product<T>(c.view(), a.view(), b.view(), {.rows = rows, .cols = cols, .depth = depth, .factor = -1});
   double worst = 0;

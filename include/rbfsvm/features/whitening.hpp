@@ -16,6 +16,7 @@ class whitened_kernel {
                   const padded_matrix<double>& upper)
       : table_(kernel, landmarks),
         whitening_(upper.rows(), upper.rows()),
+        factor_(whitening_.view()),
         lines_(indices(upper.rows())),
         negligible_(negligible_share<T> / (upper[0][0] * upper[0][0])) {
     const Index size = upper.rows();
@@ -24,7 +25,7 @@ class whitened_kernel {
       for (Index j = 0; j <= i; ++j) column[j] = upper[j][i];
       copy_above(whitening_[i], column.data(), i + 1, negligible_share<T> * upper[0][0]);
     }
-    sparse_ = sparse_rows<T>(whitening_.view(), size, size, size / 2);
+    factor_.skip_zeros(size, size, size / 2);
   }
 
   [[nodiscard]] const padded_matrix<T>& whitening() const { return whitening_; }
@@ -44,11 +45,7 @@ class whitened_kernel {
       for (Index top = 0; top < features; top += height) {
         checkpoint();
         const Index count = std::min(height, features - top);
-        const T* rows[height];
-        for (Index r = 0; r < count; ++r) rows[r] = whitening_[top + r];
-        sparse_.empty()
-            ? dense_tile<T>({rows, count}, {{values.data(), panel_width}, {lines_.data(), top + count}}, tile)
-            : sparse_.multiply(top, count, {values.data(), panel_width}, tile);
+        factor_.multiply(top, count, 0, {{values.data(), panel_width}, {lines_.data(), top + count}}, tile);
         if constexpr (std::same_as<T, Scalar>) {
           transpose<Scalar>(tile, count, block.rows(), out.from(first, top));
         } else {
@@ -62,7 +59,7 @@ class whitened_kernel {
  private:
   kernel_table<T, Scalar> table_;
   padded_matrix<T> whitening_;
-  sparse_rows<T> sparse_;
+  left_factor<T> factor_;  ///< views the whitening
   list<int> lines_;
   double negligible_;  ///< of a kernel value
 };

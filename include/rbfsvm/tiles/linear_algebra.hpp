@@ -51,10 +51,10 @@ struct product_shape {
 /// c += factor * a * b. The rows of b are readable up to whole panels.
 template <class T>
 void add_product(strided<double> c, strided<const T> a, strided<const T> b, const product_shape& shape) {
-  const auto sparse = shape.cols > 2 * panel_width ? sparse_rows<T>(a, shape.rows, shape.depth, shape.depth)
-                                                   : sparse_rows<T>();
+  left_factor<T> factor(a);
+  if (shape.cols > 2 * panel_width) factor.skip_zeros(shape.rows, shape.depth, shape.depth);
   constexpr Index cached_depth = 2048 / sizeof(T);  // such a part of b stays in the second-level cache
-  const list<int> offsets = indices(sparse.empty() ? std::min(shape.depth, cached_depth) : shape.depth);
+  const list<int> offsets = indices(factor.is_sparse() ? shape.depth : std::min(shape.depth, cached_depth));
   const Index panels = divide_up(shape.cols, panel_width);
   const double work = times(shape.rows, shape.cols) * static_cast<double>(shape.depth);
   parallel_for(panels, work / 4, [&](Index task) {
@@ -62,10 +62,9 @@ void add_product(strided<double> c, strided<const T> a, strided<const T> b, cons
     const Index width = std::min(panel_width, shape.cols - left);
     const Index bottom = shape.upper ? left + width : shape.rows;
     // Lines are read much faster if they are adjacent, which repays a copy for all but a few rows.
-    const bool packs = b.stride > panel_width && bottom > (sparse.empty() ? 12 : panel_width);
+    const bool packs = b.stride > panel_width && bottom > (factor.is_sparse() ? panel_width : 12);
     const buffer<T> packed(packs ? offsets.size() * panel_width : 0);
     alignas(64) T tile[tile_height * panel_width];
-    const T* rows[tile_height];
     for (Index k = 0; k < shape.depth; k += offsets.size()) {
       panel_view<T> panel{b.from(k, left), slice<int>(offsets).part(0, shape.depth - k)};
       for (Index i = 0; packs && i < panel.offsets.size(); ++i)
@@ -73,9 +72,7 @@ void add_product(strided<double> c, strided<const T> a, strided<const T> b, cons
       if (packs) panel.lines = {packed.data(), panel_width};
       for (Index top = 0; top < bottom; top += tile_height) {
         const Index count = std::min(tile_height, bottom - top);
-        for (Index r = 0; r < count; ++r) rows[r] = a[top + r] + k;
-        sparse.empty() ? dense_tile<T>({rows, count}, panel, {tile, panel_width})
-                       : sparse.multiply(top, count, panel.lines, {tile, panel_width});
+        factor.multiply(top, count, k, panel, {tile, panel_width});
         vectorised([&]<int Bytes>() RBFSVM_INLINE {
           for (Index r = 0; r < count; ++r)
             add_scaled<Bytes>(c[top + r] + left, shape.factor, tile + r * panel_width, width);
