@@ -197,3 +197,20 @@ TEST_CASE("what cannot keep to the budget takes the other route, or is refused a
   CHECK(streamed.model.decision_values(wide) == train_svc(map, wide, y).model.decision_values(wide));
   CHECK_REFUSED("memory_mib", train_svc(map, wide, y, {.memory_mib = 64, .route = training_route::features}));
 }
+
+TEMPLATE_TEST_CASE("one outlier does not spoil an approximation for the other rows", "[maps]", float,
+                   double) {
+  using T = TestType;
+  const Eigen::MatrixX<T> clean = normal_rows<T>(600, 2);
+  const VectorXi y = (clean.col(0).array() + clean.col(1).array().square() > T{0.75}).template cast<int>();
+  Eigen::MatrixX<T> x = clean;
+  x(0, 0) = static_cast<T>(GENERATE(99'999.0, 1e30));
+  const auto exact = rbf_kernel<T>::from_gamma(0.1);
+  const auto accuracy_on = [&](const auto& k) {
+    return metrics::accuracy()(y, train_svc(k, x, y, {.c = 10}).model.predict(clean));
+  };
+  CHECK(accuracy_on(fourier_kernel(exact, x, {.features = 200})) > 0.97);
+  CHECK(accuracy_on(taylor_kernel(exact, x, {.degree = 4})) > 0.97);
+  const auto reduced = reduce(train_svc(exact, x, y, {.c = 10}).model, x, y, {.centres = 10}).model;
+  CHECK(metrics::accuracy()(y, reduced.predict(clean)) > 0.97);
+}

@@ -2,6 +2,7 @@
 
 // Facts about the columns of a matrix, in memory that grows with its non-zeros and not with its width.
 
+#include <span>
 #include <utility>
 
 #include "pairwise.hpp"
@@ -114,23 +115,18 @@ struct origin {
   }
 };
 
-/// The mean of each column, but 0 for one that is mostly zero: centring then at most doubles the non-zeros.
-inline origin centre_of(const list<column_total>& totals, Index rows) {
+/// Each column at what `choose` makes of its mean and its values in up to `count` rows, but at 0 if it is
+/// mostly zero: centring then at most doubles the non-zeros.
+template <class T>
+origin chosen_centre(const samples<T>& x, const list<column_total>& totals, Index count,
+                     function_ref<double(double, std::span<double>)> choose) {
   origin centre;
   for (const column_total& total : totals) {
-    if (2 * total.nonzeros < rows) continue;
+    if (2 * total.nonzeros < x.rows()) continue;
     centre.columns.push_back(total.column);
-    centre.values.push_back(total.sum / static_cast<double>(rows));
+    centre.values.push_back(total.sum / static_cast<double>(x.rows()));
   }
-  return centre;
-}
-
-/// The same columns, each at the median of a few rows. An outlier cannot move that, and in a column of two
-/// values it makes the commoner one 0.
-template <class T>
-origin median_centre(const samples<T>& x, const list<column_total>& totals) {
-  origin centre = centre_of(totals, x.rows());
-  const list<int> sample = spread_over(x.rows(), x.rows() < 64 ? 7 : 31);
+  const list<int> sample = spread_over(x.rows(), count);
   const buffer<double> values(sample.size() * centre.columns.size());
   for (Index k = 0; k < sample.size(); ++k) {
     const auto row = x.row(sample[k]);
@@ -141,12 +137,38 @@ origin median_centre(const samples<T>& x, const list<column_total>& totals) {
                                           : 0;
     }
   }
-  for (Index c = 0; c < centre.columns.size(); ++c) {
-    double* column = &values[c * sample.size()];
-    std::nth_element(column, column + sample.size() / 2, column + sample.size());
-    centre.values[c] = column[sample.size() / 2];
-  }
+  for (Index c = 0; c < centre.columns.size(); ++c)
+    centre.values[c] =
+        choose(centre.values[c], {&values[c * sample.size()], static_cast<std::size_t>(sample.size())});
   return centre;
+}
+
+/// The median of a few rows. An outlier cannot move that, and in a column of two values it makes the commoner
+/// one 0.
+template <class T>
+origin median_centre(const samples<T>& x, const list<column_total>& totals) {
+  return chosen_centre(x, totals, x.rows() < 64 ? 7 : 31, [](double /*mean*/, std::span<double> values) {
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    return *middle;
+  });
+}
+
+/// The mean; or the median, where outliers have drawn the mean out of the middle three quarters of the
+/// values.
+template <class T>
+origin centre_of(const samples<T>& x, const list<column_total>& totals) {
+  return chosen_centre(x, totals, 31, [](double mean, std::span<double> values) {
+    std::ranges::sort(values);
+    const std::size_t tail = (values.size() + 3) / 8;
+    return values[tail] <= mean && mean <= values[values.size() - 1 - tail] ? mean
+                                                                            : values[values.size() / 2];
+  });
+}
+
+template <class T>
+origin centre_of(const samples<T>& x) {
+  return centre_of(x, column_totals(x));
 }
 
 }  // namespace rbfsvm::detail

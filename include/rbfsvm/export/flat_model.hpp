@@ -145,8 +145,7 @@ flat_model flatten(const model_parts<T>& parts) {
   const bool linear = kind == kernel_kind::linear || kind == kernel_kind::precomputed;
   const bool matern = kind == kernel_kind::matern && map == map_kind::none;
   const bool radial = matern || (kind == kernel_kind::rbf && map == map_kind::none);
-  const origin centre =
-      radial ? centre_of(column_totals(terms->support()), terms->support().rows()) : k.centre;
+  const origin centre = radial ? centre_of(terms->support()) : k.centre;
   const double scale = linear ? 1
                               : std::sqrt(gamma * (matern                    ? 4 * smoothness
                                                    : map == map_kind::taylor ? 2

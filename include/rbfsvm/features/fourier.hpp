@@ -93,7 +93,7 @@ fourier_map<T> draw_fourier_map(kernel_description kernel, const samples<Scalar>
   kernel.map = map_kind::fourier;
   kernel.features = options.features;
   const auto totals = column_totals(x);
-  origin centre = centre_of(totals, x.rows());
+  origin centre = centre_of(x, totals);
   const double filled = frame::fill_per_row(totals, x.rows(), centre);
   return {{.description = kernel,
            .dimension = x.cols(),

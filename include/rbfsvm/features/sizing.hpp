@@ -72,7 +72,7 @@ taylor_kernel<T> smallest_taylor(const rbf_kernel<T>& exact, const X& x, const s
 
   detail::require_positive("rms", options.rms);
   const auto data = detail::checked_samples<T>(x);
-  const auto centre = detail::centre_of(detail::column_totals(data), data.rows());
+  const auto centre = detail::centre_of(data);
   double error = 0;
   for (int degree = 0; degree <= max_degree; ++degree) {
     auto map = detail::access::make<taylor_kernel<T>>(exact, data.cols(), degree, centre);

@@ -12,7 +12,7 @@ namespace rbfsvm {
 struct taylor_options {
   int degree = 2;
   /// The point to expand about. If it is empty, a kernel built from samples takes the mean of each column
-  /// that is not mostly zero, and one built from a dimension takes the origin.
+  /// that is not mostly zero, or the median if it has outliers; one built from a dimension takes the origin.
   Eigen::VectorXd centre = {};
 };
 
@@ -208,8 +208,7 @@ class taylor_kernel {
   template <class X>
   static detail::origin centre_from(const X& x) {
     const detail::thread_limit serial(1);
-    const auto data = detail::checked_samples(x);
-    return detail::centre_of(detail::column_totals(data), data.rows());
+    return detail::centre_of(detail::checked_samples(x));
   }
 
   static detail::origin given_centre(const Eigen::VectorXd& point, Index dimension) {

@@ -20,7 +20,7 @@ struct centre_layout {
   static centre_layout of(const samples<T>& rows, Index width, Index most) {
     list<column_total> totals = column_totals(rows);
     totals.erase_if([&](const column_total& total) { return total.column >= width; });
-    centre_layout layout{.width = width, .mean = centre_of(totals, rows.rows())};
+    centre_layout layout{.width = width, .mean = centre_of(rows, totals)};
     layout.dense_points = frame::suits_dense(frame::fill_per_row(totals, rows.rows(), layout.mean), width);
     std::stable_sort(totals.begin(), totals.end(),
                      [](const column_total& a, const column_total& b) { return a.nonzeros > b.nonzeros; });

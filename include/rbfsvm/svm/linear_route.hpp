@@ -16,7 +16,7 @@ class linear_route {
                const cluster& ranks)
       : plain_(std::move(plain)),
         x_(x),
-        centre_(options.sums_to_zero ? centre_of(column_totals(x.all()), x.rows()) : origin()),
+        centre_(options.sums_to_zero ? centre_of(x.all()) : origin()),
         map_(as_map(centre_)),
         features_(map_, x, options, ranks) {}
 
