@@ -189,3 +189,8 @@ TEST_CASE("hard problems meet the KKT conditions, or say why they cannot", "[svm
   }
   CHECK(refused <= problems / 10);
 }
+
+TEST_CASE("Newton's last steps leave the sums right to their rounding", "[svm][property]") {
+  const hard_problem p(GENERATE(2101U, 2196U, 2331U, 9661U));  // nu-SVCs on features
+  p.in_float ? p.check<float>() : p.check<double>();
+}

@@ -233,7 +233,7 @@ class newton_solver {
           !proceed(std::max(gap, task_.tolerance)))
         break;
 
-      const Eigen::VectorXd direction = system_.solve(s_, downhill, sum_slack / 2);
+      const Eigen::VectorXd direction = system_.solve(s_, downhill, sum_slack / 2, last);
       const double promised = direction.dot(downhill);
       const list<double> change = scores(direction);
       const double length = line_search(change, direction.head(features_).squaredNorm(), promised);

@@ -60,8 +60,8 @@ class newton_system {
     for (const int i : gram_->members()) use(i);
   }
 
-  /// A group's sum counts as right within `sum_slack`.
-  Eigen::VectorXd solve(double s, Eigen::VectorXd r, double sum_slack) {
+  /// A group's sum counts as right within `sum_slack`. Unless `exactly`, the matrix may be taken in float.
+  Eigen::VectorXd solve(double s, Eigen::VectorXd r, double sum_slack, bool exactly) {
     s /= share_;
     // A group with no curved variable is given the curvature of one; the line search does the rest.
     Eigen::VectorXd identity = Eigen::VectorXd::Ones(size_);
@@ -74,7 +74,7 @@ class newton_system {
         return Eigen::VectorXd::Unit(size_, bias) * (r[bias] / s);
     }
     if (!gram_) return conjugate_gradients(s, identity, std::move(r));
-    gram_->update(curved_, 1 / s);
+    gram_->update(curved_, exactly ? 0 : 1 / s);
     // Rounding can outweigh I when s is huge. A ridge then makes the step shorter, but still downhill.
     for (double ridge = 0; !factorise(identity / s, ridge); ridge = std::max(100 * ridge, 1e-15)) {
       if (ridge > 1) fail<convergence_error>({"the features overflow in Newton's equations; scale them"});
