@@ -57,7 +57,7 @@ platform_arm() {
   cross_gcc linux-aarch64 aarch64-conda-linux-gnu
   flags=-Wno-psabi
   cmake+=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64)
-  emulator="qemu-aarch64 -L $($compiler -print-sysroot)"
+  emulator="qemu-aarch64 -L $($compiler -print-sysroot) -E LD_LIBRARY_PATH=$(dirname "$($compiler -print-file-name=libgomp.so.1)")"
 }
 
 platform_arm32() {
