@@ -14,9 +14,10 @@
 #error "rbfsvm cannot detect NaN or round correctly under -ffast-math. Add -fno-fast-math for this file."
 #endif
 
-// Eigen chooses its allocator by -march, and the linker keeps one copy of each inline function. So two source
-// files that differ there free each other's memory wrongly, even if they share no object. An ELF linker
-// rejects a symbol that is thread-local in one file and not in another, and prints its name.
+// Eigen chooses its allocator by -march and by AddressSanitizer, and the linker keeps one copy of each inline
+// function. So two source files that differ there free each other's memory wrongly, even if they share no
+// object. An ELF linker rejects a symbol that is thread-local in one file and not in another, and prints its
+// name.
 #ifdef __ELF__
 namespace rbfsvm {
 #if EIGEN_DEFAULT_ALIGN_BYTES >= 32
@@ -27,6 +28,10 @@ thread_local
 thread_local
 #endif
     inline char files_differ_in_avx512_so_define_EIGEN_MAX_ALIGN_BYTES_as_64_in_all __attribute__((used));
+#if EIGEN_MALLOC_ALREADY_ALIGNED
+thread_local
+#endif
+    inline char files_differ_in_allocator_so_define_EIGEN_MAX_ALIGN_BYTES_as_64_in_all __attribute__((used));
 }  // namespace rbfsvm
 #endif
 
