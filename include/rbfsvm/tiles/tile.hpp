@@ -105,6 +105,8 @@ RBFSVM_INLINE inline void multiply_block(const T* const* rows, const panel_view<
     const T* line = panel.lines.data + column;
     for (const int offset : panel.offsets) {
       sums.add(line, [&](int r) RBFSVM_INLINE { return rows[r][offset]; });
+      // A block that reads one cache line in a stride outruns the processor's own fetching.
+      if constexpr (Sums::width * sizeof(T) == 64) __builtin_prefetch(line + 8 * panel.lines.stride);
       line += panel.lines.stride;
       ahead.advance();
     }
